@@ -5,9 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self
-
-from PIL import Image
+from typing import Any, ClassVar, Literal, Self
 
 from screens.errors import InputError
 from screens.geometry import Size, is_tablet
@@ -25,7 +23,8 @@ class Family(ABC):
 
     name: ClassVar[str]
     image_token: ClassVar[str] = IMAGE_TOKEN
-    resample: ClassVar[Image.Resampling]
+    resample: ClassVar[Literal["catmull_rom", "lanczos3"]]
+    """The filter that its processor resizes with. The first is what Pillow calls bicubic."""
     coordinate_scale: ClassVar[int | None]
     """What the far edge of the screen is when the model writes a point; None if it writes none."""
     mixes_views: ClassVar[bool]
@@ -72,7 +71,7 @@ class LlavaNext(Family):
     canvases: tuple[Size, ...]
 
     name = "llava-next"
-    resample = Image.Resampling.BICUBIC
+    resample = "catmull_rom"
     coordinate_scale = 1
     mixes_views = True
     turn_markers = ("[INST]", "[/INST]", "<<SYS>>", "<</SYS>>", "USER:", "ASSISTANT:")
@@ -129,7 +128,7 @@ class SmolVlm(Family):
     """Left alone, its processor makes twelve tiles. Two hold a phone's text, and four a tablet's."""
 
     name = "smolvlm"
-    resample = Image.Resampling.LANCZOS
+    resample = "lanczos3"
     coordinate_scale = None
     mixes_views = False  # Splitting is an option of the whole request.
     brevity = "Give a very brief answer."
@@ -175,7 +174,7 @@ class Qwen3Vl(Family):
 
     name = "qwen3-vl"
     image_token = "<|image_pad|>"
-    resample = Image.Resampling.BICUBIC
+    resample = "catmull_rom"
     coordinate_scale = 1000
     mixes_views = True
     open_tokens = tuple(

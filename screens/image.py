@@ -2,12 +2,15 @@
 
 import hashlib
 import io
+from contextlib import suppress
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import pybase64
+import pyvips
 from numpy.typing import NDArray
-from PIL import Image, ImageCms, ImageFile, ImageOps, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
+from PIL import ImageCms, ImageFile, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
 
 from screens.errors import InputError
 from screens.geometry import Size
@@ -24,6 +27,9 @@ _READERS: dict[bytes, type[ImageFile.ImageFile]] = {
     b"\xff\xd8\xff": JpegImagePlugin.JpegImageFile,
     b"RIFF": WebPImagePlugin.WebPImageFile,
 }
+
+pyvips.cache_set_max(0)  # It would keep callers' files.
+pyvips.concurrency_set(1)  # Decoding is serial, and requests have their own threads.
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,16 +69,20 @@ def decode(data: bytes) -> Screenshot:
     reader = next((cls for magic, cls in _READERS.items() if data.startswith(magic)), None)
     if reader is None:
         raise _unreadable("The image is not a PNG, JPEG or WebP file." if data else "The image is empty.")
+    damaged = f"The {reader.format} image is truncated or damaged"
     try:
-        image = reader(io.BytesIO(data))
-        _check_size(*image.size)
-        image.load()
-        ImageOps.exif_transpose(image, in_place=True)
-        return Screenshot(content_id(data), np.asarray(_to_srgb(image)))
-    except InputError:
-        raise
+        # Pillow bounds what a header may unpack to. libvips does not, but reads pixels twice as fast.
+        size = reader(io.BytesIO(data)).size
     except Exception as error:  # Pillow's parsers raise a dozen types for a damaged file.
-        raise _unreadable(f"The {reader.format} image is truncated or damaged: {error}") from None
+        raise _unreadable(f"{damaged}: {error}") from None
+    _check_size(*size)
+    load = getattr(pyvips.Image, f"{reader.format}load_buffer".lower())
+    try:
+        pixels = _on_white(_to_srgb(_upright(load(data, access="sequential", fail_on="error"))))
+    except pyvips.Error:  # Its text is shared by all threads, and so may be another request's.
+        raise _unreadable(f"{damaged}.") from None
+    pixels.flags.writeable = False
+    return Screenshot(content_id(data), pixels)
 
 
 def _unreadable(message: str) -> InputError:
@@ -88,27 +98,28 @@ def _check_size(width: int, height: int) -> None:
         )
 
 
-def _to_srgb(image: Image.Image) -> Image.Image:
-    profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "P") else None
-    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        rgba = image if image.mode == "RGBA" else image.convert("RGBA")
-        alpha = rgba.getchannel("A")
-        if alpha.getextrema() != (255, 255):  # Android's screencap is RGBA, but opaque
-            image = Image.new("RGB", rgba.size, "white")
-            image.paste(rgba, mask=alpha)
-    if image.mode != "RGB":
-        image = image.convert("RGB")
-    return _apply_profile(image, profile) if profile else image
+def _upright(image: pyvips.Image) -> pyvips.Image:
+    turned = image.get_typeof("orientation") and image.get("orientation") != 1
+    return image.copy_memory().autorot() if turned else image
 
 
-def _apply_profile(image: Image.Image, profile: bytes) -> Image.Image:
+def _to_srgb(image: pyvips.Image) -> pyvips.Image:
     """iPhones capture in Display P3, whose raw values would be named as the wrong colours."""
-    try:
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if "srgb" not in ImageCms.getProfileDescription(source).lower():
-            ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), inPlace=True)
-    except (OSError, ImageCms.PyCMSError):
-        pass  # Viewers ignore a broken profile too.
-    return image
+    if image.bands >= 3 and image.get_typeof("icc-profile-data"):
+        with suppress(OSError, ImageCms.PyCMSError):  # Viewers ignore a broken profile too.
+            profile = io.BytesIO(image.get("icc-profile-data"))
+            if "srgb" not in ImageCms.getProfileDescription(profile).lower():
+                return image.icc_transform("srgb", embedded=True, depth=8)
+    if image.interpretation == "cmyk":  # No press is meant, and libvips would assume one.
+        return (image[:3].invert() * image[3].invert() / 255).cast("uchar")
+    return image.colourspace("srgb")
+
+
+def _on_white(image: pyvips.Image) -> Pixels:
+    pixels: Pixels = np.frombuffer(image.write_to_memory(), np.uint8).reshape(image.height, image.width, -1)
+    if image.bands == 3:
+        return pixels
+    if cv2.extractChannel(pixels, 3).min() < 255:
+        return _on_white(pyvips.Image.new_from_array(pixels, interpretation="srgb").flatten(background=255))
+    opaque: Pixels = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)  # Android's screencap is, and this is faster.
+    return opaque

@@ -5,6 +5,7 @@ import zlib
 
 import numpy as np
 import pytest
+import pyvips
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
@@ -36,6 +37,20 @@ def test_every_encoding_gives_the_same_pixels(data):
     shot = decode(data)
     assert shot.size == (30, 20)
     assert np.abs(shot.pixels.astype(int) - (200, 30, 30)).max() <= 4
+
+
+def test_a_wide_gamut_capture_is_converted_to_srgb():
+    p3 = pyvips.Image.profile_load("p3")
+    pure_red = decode(encode(Image.new("RGBA", (4, 4), (234, 51, 35)), icc_profile=p3))
+    assert np.abs(pure_red.pixels.astype(int) - (255, 0, 0)).max() <= 4
+
+
+def test_a_header_that_unpacks_to_hundreds_of_megabytes_is_refused():
+    text = b"zTXtkey\0\0" + zlib.compress(b"a" * 7_000_000)
+    chunk = struct.pack(">I", len(text) - 4) + text + struct.pack(">I", zlib.crc32(text))
+    data = encode(RED)
+    with pytest.raises(InputError, match="too large"):
+        decode(data[:33] + chunk * 40 + data[33:])
 
 
 def test_junk_under_transparency_is_white():
