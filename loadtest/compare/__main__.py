@@ -1,113 +1,111 @@
 """python -m loadtest.compare SCREENS_DIR"""
 
-import json
 import os
 import random
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import asdict, replace
+import shutil
+import subprocess
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from statistics import median
-from typing import Annotated, TypeVar
+from typing import Annotated
 
+import torch
 import typer
-from rich.console import Console
-from rich.progress import track
+from typer import Option
 
 from app.embedded import EMBEDDED_MODEL
 from app.engines.launch import hardware_flags, has_gpu
-from loadtest.compare import report, workloads
-from loadtest.compare.contenders import Peer, gateway, served_model, stock_vllm, tuned_vllm
-from loadtest.compare.report import LOCAL, ON_VLLM, STOCK, Results
-from loadtest.compare.workloads import Screens, Workload
+from loadtest.compare import launch, report
+from loadtest.compare.inputs import Screens
+from loadtest.compare.results import LLAMA, LOCAL, ON_VLLM, OURS, STOCK, TRANSFORMERS, TUNED, Results
+from loadtest.compare.turn import Turn
 from model_store.adapter import base_of
 from model_store.checkpoint import is_adapter
 from model_store.resolve import resolve
 from screens.families import SmolVlm, load_family
+from screens.image import content_id
 from training.data.sources import find_screens
 
-P = TypeVar("P", bound=Peer)
-Plan = Mapping[Workload, int]
-"""How often each workload runs."""
-
-
-def measure(server: Peer, plan: Plan, screens: Screens, results: Results) -> None:
-    screens.position = -1
-    list(workloads.visit(server, screens))  # to warm it up
-    times = results.seconds[server.name] = {}
-    runs = [(workload, run) for workload, count in plan.items() for run in range(count)]
-    for workload, run in track(runs, server.name, console=Console(stderr=True)):
-        screens.position = run
-        for row, seconds in workload(server, screens):
-            times.setdefault(row, []).append(seconds)
-
-
-@contextmanager
-def started(launch: AbstractContextManager[P], results: Results) -> Iterator[P]:
-    start = time.perf_counter()
-    with launch as server:
-        seconds = time.perf_counter() - start
-        yield server
-        megabytes = server.fronts[0].memory_info().rss / 1e6
-        results.notes.append(
-            f"{server.name}: ready in {seconds:.0f} s; its own process holds {megabytes:.0f} MB."
-        )
+_CAPABILITIES = {
+    "AVX2": ("avx2",),
+    "AVX-512": ("avx512_f",),
+    "VNNI": ("avx_vnni", "avx512_vnni"),
+    "bf16": ("avx512_bf16", "amx_bf16", "bf16"),
+}
 
 
 def main(
     folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Real screenshots.")],
     model: str = EMBEDDED_MODEL,
-    count: Annotated[int, typer.Option(min=1, help="Runs of the short workloads; the long get a third.")] = 6,
-    peer: Annotated[list[str] | None, typer.Option(help="NAME=URL of a further, running server.")] = None,
-    out: Annotated[Path, typer.Option(help="For times.json, table.md and chart.png.")] = Path("vga-compare"),
+    count: Annotated[int, Option(min=1, help="Runs of the short workloads; the long get a third.")] = 6,
+    peer_edge: Annotated[
+        int, Option(min=1, help="SmolVLM's size.longest_edge, for all peers but stock.")
+    ] = 1024,
+    gguf: Annotated[Path | None, Option(exists=True, help="The base model, for llama.cpp.")] = None,
+    mmproj: Annotated[Path | None, Option(exists=True, help="Its projector, for llama.cpp.")] = None,
+    llama_server: Annotated[
+        Path | None,
+        Option(exists=True, help="A build for this machine. The default, conda-forge's, uses no AVX."),
+    ] = None,
+    peer: Annotated[list[str] | None, Option(help="NAME=URL of a further, running server.")] = None,
+    only: Annotated[
+        list[str] | None, Option(help="Run this contender, and keep the others' results.")
+    ] = None,
+    out: Annotated[Path, Option(help="For times.json, table.md and chart.png.")] = Path("vga-compare"),
 ) -> None:
     """Time the gateway and its peers in turn. It starts the servers on loopback, and stops them."""
     if not (files := find_screens(folder)):
         raise typer.BadParameter(f"{folder} holds no screenshots.")
-    screens = Screens(random.Random(0).sample(files, len(files)))
     family = load_family(resolve(model, weights=False).folder)
     base = base_of(Path(model)) if is_adapter(Path(model)) else model
-    where = "a GPU" if has_gpu() else f"{os.cpu_count()} CPU cores"
-    results = Results(f"{base} on {where}, {hardware_flags(has_gpu())[1]}")
-    few = -(-count // 3)
-    short: Plan = {workloads.visit: count, workloads.locate: few}
-    long: Plan = {workloads.long_answer: few, workloads.episode: few, workloads.crowd: few}
-    cpu: Plan = {workloads.front_cpu: few}
-    ours: Plan = {**short, workloads.locate: count, workloads.anyres: count, **long}
+    edge = peer_edge if isinstance(family, SmolVlm) else None
+    size = f"edge {edge}" if edge else ""
+    build = "" if llama_server else "generic build"
 
-    with ExitStack() as stack:
-        stack.callback(_publish, results, out)  # also what there is of a run that fails
-        with started(stock_vllm(STOCK, base), results) as stock:
-            if isinstance(family, SmolVlm):  # A smaller image makes it faster at every long workload.
-                measure(stock, {**short, **cpu}, screens, results)
-                options = {"mm_processor_kwargs": {"size": {"longest_edge": 1024}}}
-                measure(
-                    replace(stock, name="vLLM at 1024", options=options), {**short, **long}, screens, results
-                )
-            else:
-                measure(stock, {**short, **long, **cpu}, screens, results)
-        for name, _, url in (each.partition("=") for each in peer or ()):
-            measure(Peer(name, url, served_model(url)), short, screens, results)
-        tiled = {"mm_processor_kwargs": family.processor_options(single=False)}
-        with (
-            started(tuned_vllm("vga engine", model, tiled), results) as engine,
-            started(gateway(ON_VLLM, model, engine), results) as front,
-        ):
-            measure(front, {**ours, workloads.front_cpu: count}, screens, results)
-            added = median(workloads.overhead(front, engine, family, screens) for _ in range(count))
-            results.notes.append(f"With the same pixels, the gateway adds {added:+.1%} to vLLM's time.")
-        with started(gateway(LOCAL, model), results) as local:
-            measure(local, {w: n for w, n in ours.items() if w is not workloads.crowd}, screens, results)
+    # The fast peers go first, so that a slow one can skip the longest workloads.
+    lineup: dict[str, Callable[[Turn], None]] = {
+        TUNED: lambda turn: turn.peer(launch.tuned_vllm(base, edge), size),
+        LLAMA: lambda turn: turn.peer(
+            launch.llama_cpp(llama_server, gguf, mmproj, edge), ", ".join(filter(None, (size, build)))
+        ),
+        TRANSFORMERS: lambda turn: turn.peer(launch.transformers_serve(base, edge), size),
+        STOCK: lambda turn: turn.peer(launch.stock_vllm(base), front_cpu=True),
+        ON_VLLM: lambda turn: turn.on_vllm(model, family),
+        LOCAL: lambda turn: turn.local(model),
+    }
+    for name, _, url in (each.partition("=") for each in peer or ()):
+        if not url or name in lineup:
+            raise typer.BadParameter(f"--peer {name}: give NAME=URL, with a name of its own.")
+        lineup[name] = partial(Turn.peer, start=launch.running(url))
+    if unknown := set(only or ()) - set(lineup):
+        raise typer.BadParameter(f"--only {min(unknown)}: the contenders are {', '.join(lineup)}.")
+
+    results = Results(f"{base} on {_machine()}", content_id(" ".join(file.name for file in files).encode()))
+    if only and (out / "times.json").exists():
+        try:
+            results.resume(out / "times.json")
+        except ValueError as error:
+            raise typer.BadParameter(f"Cannot add to {out / 'times.json'}: {error}.") from None
+    out.mkdir(parents=True, exist_ok=True)
+    screens = Screens(random.Random(0).sample(files, len(files)))
+    failed = False
+    for name, run in lineup.items():
+        if not only or name in only:
+            failed |= not Turn(name, results, screens, count).play(run) and name in OURS
+            report.publish(results, out)
+    print(report.table(results))
+    if failed:
+        raise typer.Exit(1)
 
 
-def _publish(results: Results, out: Path) -> None:
-    if results.seconds:
-        out.mkdir(parents=True, exist_ok=True)
-        (out / "times.json").write_text(json.dumps(asdict(results), indent=1))
-        (out / "table.md").write_text(table := report.table(results))
-        print(table)
-        report.chart(results, out / "chart.png")
+def _machine() -> str:
+    cpu = torch.cpu.get_capabilities()
+    has = (name if any(map(cpu.get, keys)) else f"no {name}" for name, keys in _CAPABILITIES.items())
+    cores = f"{len(os.sched_getaffinity(0))} cores of {cpu.get('cpu_name', 'a CPU')} ({', '.join(has)})"
+    # Asking CUDA would leave this process holding some of the GPU's memory.
+    gpu = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader", "--id=0"]
+    card = subprocess.check_output(gpu, text=True).strip() if shutil.which(gpu[0]) else "a GPU"
+    return f"{f'{card} and ' if has_gpu() else ''}{cores}, {hardware_flags(has_gpu())[1]}"
 
 
 if __name__ == "__main__":

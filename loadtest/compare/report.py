@@ -1,72 +1,92 @@
-"""The benchmark's table and chart."""
+"""The benchmark's tables and chart."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from statistics import median
 
-from loadtest.compare.workloads import ANYRES, FRONT_CPU, NEW, ROWS, TOKEN
+from loadtest.compare import results as r
+from loadtest.compare.results import Results
 
-STOCK, ON_VLLM, LOCAL = "stock vLLM", "VGA on vLLM", "VGA local"
+_CHARTED = (r.NEW, r.ANYRES, r.TEXT_FIRST, r.IMAGE_FIRST, r.LOCATE, r.LONG, r.EPISODE, r.CROWD)
+_COMPARED = (*_CHARTED, r.TOKEN, r.FRONT_CPU)
+_SCALED = {r.TALL_ANSWER: r.HEIGHTS, r.TALL_LOCATE: r.HEIGHTS, r.HIERARCHY: r.NODES}
+_LEGEND = (
+    "Seconds: the median (least-most), or for CPU the mean. "
+    "In bold, how many times faster than stock vLLM / than the best peer."
+)
 
 
-@dataclass
-class Results:
-    setting: str
-    seconds: dict[str, dict[str, list[float]]] = field(default_factory=dict)
-    """By contender, then by row."""
-    notes: list[str] = field(default_factory=list)
-
-    def median(self, name: str, row: str) -> float | None:
-        # A peer has one way to take a new screen.
-        times = self.seconds.get(name, {}).get(NEW if row == ANYRES and name in self.peers else row)
-        return median(times) if times else None
-
-    @property
-    def peers(self) -> list[str]:
-        return [name for name in self.seconds if name not in (ON_VLLM, LOCAL)]
-
-    def ratios(self, name: str, row: str) -> tuple[float | None, float | None]:
-        """To stock vLLM, and to the best peer."""
-        ours, stock = self.median(name, row), self.median(STOCK, row)
-        best = min(filter(None, (self.median(peer, row) for peer in self.peers)), default=None)
-        return ours and stock and stock / ours, ours and best and best / ours
+def publish(results: Results, out: Path) -> None:
+    results.save(out / "times.json")
+    (out / "table.md").write_text(table(results) + "\n")
+    _chart(results, out / "chart.png")
 
 
 def table(results: Results) -> str:
-    lines = [["Seconds", *results.seconds], ["---"] * (len(results.seconds) + 1)]
-    lines += [[row, *(_cell(results, name, row) for name in results.seconds)] for row in ROWS]
-    legend = "Median (least-most), then how many times faster than stock vLLM / than the best peer."
-    rows = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    return "\n\n".join([results.setting, rows, legend, "\n".join(results.notes)])
+    names = _in_order(results)
+    rows = (*_COMPARED, r.GENERATED, r.REPEATED, r.COLD_ANSWER, r.COLD_LOCATE)
+    cells = ([row, *(_cell(results, name, row) for name in names)] for row in rows)
+    scaling = _markdown(["Scaling", "", "Small", "Large", "Time grows", "Size grows"], _scaling(results))
+    notes = (f"- {_label(results, name)}: {' '.join(results.contenders[name].notes)}" for name in names)
+    parts = [results.setting, _markdown(["", *names], cells), _LEGEND, scaling, "\n".join(notes)]
+    return "\n\n".join(filter(None, parts))
+
+
+def _in_order(results: Results) -> list[str]:
+    return sorted(results.contenders, key=lambda name: (name != r.STOCK, name in r.OURS, name == r.LOCAL))
+
+
+def _label(results: Results, name: str) -> str:
+    settings = results.contenders[name].settings
+    return f"{name} ({settings})" if settings else name
+
+
+def _markdown(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    filled = [row for row in rows if any(row[1:])]
+    lines = [head, ["---"] * len(head), *filled] if filled else []
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def _cell(results: Results, name: str, row: str) -> str:
-    if not (times := results.seconds[name].get(row)):
+    if not (values := results.contenders[name].rows.get(row)):
         return ""
-    cell = f"{median(times):.3g}" + (f" ({min(times):.3g}-{max(times):.3g})" if len(times) > 1 else "")
-    if name in results.peers:
-        return cell
-    return (
-        f"{cell} **{' / '.join(f'{ratio:.1f}x' if ratio else '-' for ratio in results.ratios(name, row))}**"
-    )
+    cell = f"{results.typical(name, row):.3g}"
+    if len(values) > 1:
+        cell += f" ({min(values):.3g}-{max(values):.3g})"
+    if name in r.OURS and row in _COMPARED:
+        cell += f" **{' / '.join(f'{ratio:.1f}x' if ratio else '-' for ratio in results.ratios(name, row))}**"
+    return cell
 
 
-def chart(results: Results, out: Path) -> None:
+def _scaling(results: Results) -> Iterator[list[str]]:
+    for name in results.contenders:
+        for row, (small, large) in _SCALED.items():
+            before, after = (results.typical(name, row.format(size)) for size in (small, large))
+            if before and after:
+                cells = (_cell(results, name, row.format(size)) for size in (small, large))
+                growth = f"{after / before:.1f}x", f"{large / small:.0f}x"
+                yield [row.format(f"{small} or {large}"), name, *cells, *growth]
+
+
+def _chart(results: Results, out: Path) -> None:
     from matplotlib.figure import Figure
 
-    rows = [row for row in ROWS if row not in (TOKEN, FRONT_CPU)]
-    figure = Figure((8, 6), layout="constrained")
-    axes, height = figure.subplots(), 0.85 / len(results.seconds)
-    for index, name in enumerate(results.seconds):
-        bars = {
-            i + index * height: value for i, row in enumerate(rows) if (value := results.median(name, row))
-        }
-        color = {ON_VLLM: "#1565c0", LOCAL: "#64b5f6"}.get(name, str(0.35 + 0.15 * (index % 4)))
-        drawn = axes.barh(list(bars), list(bars.values()), height, label=name, color=color)
-        axes.bar_label(drawn, fmt="%.3g", padding=2, fontsize=7)
-    axes.set_yticks([i + 0.425 - height / 2 for i in range(len(rows))], rows)
-    axes.set(xscale="log", xlabel="Seconds (log scale)")
-    axes.invert_yaxis()
-    figure.legend(loc="outside lower center", ncols=4)
-    figure.suptitle(results.setting, fontsize=9)
+    names = [name for name in _in_order(results) if results.typical(name, r.NEW)]
+    if not names:
+        return
+    figure = Figure((9, 3.5 + 0.85 * len(names)), layout="constrained")
+    grid = figure.subplots(4, 2, sharey=True)
+    colors = {r.ON_VLLM: "#1565c0", r.LOCAL: "#64b5f6", r.STOCK: "0.45"}
+    for axes, row in zip(grid.flat, _CHARTED, strict=True):
+        for place, name in enumerate(names):
+            if not (value := results.typical(name, row)):
+                axes.annotate(" not run", (0, place), va="center", fontsize=8, color="0.5")
+                continue
+            bar = axes.barh(place, value, color=colors.get(name, "0.72"))
+            axes.bar_label(bar, fmt="%.3g s", padding=3, fontsize=8)
+        axes.set_title(row, loc="left", fontsize=10)
+        axes.set(xticks=[], xlim=(0, 1.15 * axes.get_xlim()[1]), ylim=(len(names) - 0.5, -0.5))
+        axes.set_yticks(range(len(names)), [_label(results, name) for name in names], fontsize=8)
+        axes.tick_params(left=False)
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
+    figure.suptitle(results.setting, fontsize=9, wrap=True)
     figure.savefig(out, dpi=110)

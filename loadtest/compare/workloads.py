@@ -1,115 +1,142 @@
-"""What is timed. Each workload yields seconds under the names of the table's rows."""
+"""What is timed. Each workload yields its figures under the names of the table's rows."""
 
-import io
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
 from pathlib import Path
 
-from PIL import Image
-
-from loadtest.compare.contenders import BRIEFLY, Gateway, Peer, user
+from loadtest.compare import results as r
+from loadtest.compare.contenders import BRIEFLY, Peer, user
+from loadtest.compare.inputs import Screens, hierarchy
 from screens.families import Family, Json
-from screens.geometry import Size
 from screens.image import decode
+from screens.ocr import read_lines
 
-NEW = "New screen"
-ANYRES = "New screen at anyres"
-IMAGE_FIRST = "Next question, image first"
-TEXT_FIRST = "Next question, text first"
-LOCATE = "Locate on a new screen"
-LONG = "100 tokens on a new screen"
-TOKEN = "Each further token"
-EPISODE = "Episode of five screens"
-CROWD = "Eight callers at once"
-FRONT_CPU = "CPU in front of the model"
-ROWS = (NEW, ANYRES, TEXT_FIRST, IMAGE_FIRST, LOCATE, LONG, TOKEN, EPISODE, CROWD, FRONT_CPU)
-
-_QUESTION = "What is the title of this screen?"
+_QUESTIONS = (
+    "What is the title of this screen?",
+    "What does the last button say?",
+    "What is the first item shown?",
+    "Which tab or option is selected?",
+)
+_SECOND = ("What time is it?", "How many options are listed?", "What does the top line say?")
+_THIRD = ("Which app is this?", "What number is shown?", "Which language is this in?")
+_TARGETS = ("Where do I tap to go back?", "Where do I tap to open the menu?", "Where do I tap to search?")
+_ESSAY = "Write a long, detailed paragraph describing the layout, colours and purpose of this image."
 _AGENT = "You operate a phone. Your goal is to open the settings. Say what to tap next."
+_IDLE_SECONDS = 1.5
 
-Times = Iterator[tuple[str, float]]
-
-
-class Screens:
-    """The same pictures in the same order for every contender, and never the same file twice."""
-
-    def __init__(self, files: Sequence[Path]) -> None:
-        self._files = files
-        self._made = count()
-        self.position = 0
-
-    def next(self, size: Size | None = None) -> bytes:
-        image = Image.fromarray(decode(self._files[self.position % len(self._files)].read_bytes()).pixels)
-        image = image.resize(size or image.size)
-        self.position += 1
-        # A mark of its own makes it new to every cache, whether that hashes the bytes or the pixels.
-        red, green = divmod(next(self._made), 256)
-        image.paste((red, green, 0), (0, 0, 8, 8))
-        image.save(file := io.BytesIO(), "PNG", compress_level=3)
-        return file.getvalue()
+Figures = Iterator[tuple[str, float]]
+Workload = Callable[[Peer, Screens], Figures]
 
 
-Workload = Callable[[Peer, Screens], Times]
+def visit(server: Peer, screens: Screens) -> Figures:
+    first, second, third = map(screens.pick, (_QUESTIONS, _SECOND, _THIRD))
+    yield r.NEW, _timed(server.ask, image := screens.next(), first)
+    yield r.IMAGE_FIRST, server.chat([user(image, second + BRIEFLY)]).seconds
+    yield r.TEXT_FIRST, server.chat([user(third + BRIEFLY, image)]).seconds
 
 
-def visit(server: Peer, screens: Screens) -> Times:
-    image = screens.next()
-    yield NEW, _timed(server.ask, image, _QUESTION)
-    yield IMAGE_FIRST, server.chat([user(image, "What time is it?" + BRIEFLY)]).seconds
-    yield TEXT_FIRST, server.chat([user("Which app is this?" + BRIEFLY, image)]).seconds
+def anyres(server: Peer, screens: Screens) -> Figures:
+    question = screens.pick(_QUESTIONS)
+    yield r.ANYRES, _timed(server.ask, screens.next(), question, resolution="anyres")
 
 
-def anyres(server: Peer, screens: Screens) -> Times:
-    yield ANYRES, _timed(server.ask, screens.next(), _QUESTION, "answer", "anyres")
+def locate(server: Peer, screens: Screens) -> Figures:
+    target = screens.pick(_TARGETS)
+    yield r.LOCATE, _timed(server.ask, screens.next(), target, task="locate")
 
 
-def locate(server: Peer, screens: Screens) -> Times:
-    yield LOCATE, _timed(server.ask, screens.next(), "Where do I tap to go back?", "locate")
+def long_answer(server: Peer, screens: Screens) -> Figures:
+    """The time to the first token, and 99 more at the measured rate, since a reply may end early.
+
+    The base model describes most screens in ten tokens however it is asked, so peers are told not to stop.
+    """
+    stream = server.chat([user(screens.next(), _ESSAY)], 100, **server.endless)
+    yield r.GENERATED, stream.tokens
+    if stream.text and stream.tokens > 1:
+        each = (stream.seconds - stream.first_seconds) / (stream.tokens - 1)
+        yield r.LONG, stream.first_seconds + 99 * each
+        yield r.TOKEN, each
+        yield r.REPEATED, repeated_share(stream.text)
 
 
-def long_answer(server: Peer, screens: Screens) -> Times:
-    """Models stop when they like, so the time is that to the first token and 99 more at the measured rate."""
-    stream = server.chat([user(screens.next(), "Describe this screen in as much detail as you can.")], 100)
-    each = (stream.seconds - stream.first_seconds) / max(stream.tokens - 1, 1)
-    yield LONG, stream.first_seconds + 99 * each
-    yield TOKEN, each
+def repeated_share(text: str) -> float:
+    """Of its runs of three words. A model that loops would flatter n-gram speculation."""
+    words = text.split()
+    runs = list(zip(words, words[1:], words[2:], strict=False))
+    return 1 - len(set(runs)) / len(runs) if runs else 0.0
 
 
-def episode(server: Peer, screens: Screens) -> Times:
+def episode(server: Peer, screens: Screens) -> Figures:
     messages: list[Json] = []
     seconds = 0.0
     for _ in range(5):
         messages.append(user("Next step?" if messages else _AGENT, screens.next()))
         seconds += server.chat(messages, 8).seconds
         messages.append({"role": "assistant", "content": "Tap the menu."})
-    yield EPISODE, seconds
+    yield r.EPISODE, seconds
 
 
-def crowd(server: Peer, screens: Screens) -> Times:
-    images = [screens.next() for _ in range(8)]
-    with ThreadPoolExecutor(len(images)) as callers:
-        yield CROWD, _timed(lambda: list(callers.map(lambda image: server.ask(image, _QUESTION), images)))
+def crowd(server: Peer, screens: Screens) -> Figures:
+    calls = [(screens.pick(_QUESTIONS), screens.next()) for _ in range(8)]
+    with ThreadPoolExecutor(len(calls)) as callers:
+        yield r.CROWD, _timed(lambda: list(callers.map(lambda call: server.ask(call[1], call[0]), calls)))
 
 
-def front_cpu(server: Peer, screens: Screens) -> Times:
-    """At `high` detail, chat reads no text."""
-    message, before = user(screens.next((1080, 2400)), _QUESTION, detail="high"), server.cpu_seconds()
-    server.chat([message], 1)
-    yield FRONT_CPU, server.cpu_seconds() - before
+def front_cpu(server: Peer, screens: Screens) -> Figures:
+    """At `high` detail, chat reads no text. What a server spends when idle is taken off, or a slow model
+    would count against what is in front of it."""
+    message = user(screens.next((1080, 2400)), _QUESTIONS[0], detail="high")
+    start = server.cpu_seconds()
+    time.sleep(_IDLE_SECONDS)
+    before = server.cpu_seconds()
+    seconds = server.chat([message], 1).seconds
+    yield r.FRONT_CPU, server.cpu_seconds() - before - (before - start) / _IDLE_SECONDS * seconds
 
 
-def overhead(gateway: Gateway, engine: Peer, family: Family, screens: Screens) -> float:
+def tall(server: Peer, screens: Screens) -> Figures:
+    """The short capture is the top of the tall one."""
+    question, target, start = screens.pick(_QUESTIONS), screens.pick(_TARGETS), screens.position
+    for height in r.HEIGHTS:
+        for row, words, task in ((r.TALL_ANSWER, question, "answer"), (r.TALL_LOCATE, target, "locate")):
+            screens.position = start
+            yield row.format(height), _timed(server.ask, screens.stacked(height), words, task=task)
+
+
+def large_hierarchy(server: Peer, screens: Screens) -> Figures:
+    """The screen is read beforehand, or the fixed cost of that would hide the growth."""
+    target, image = screens.pick(_TARGETS), screens.next((1080, 2400))
+    shot = decode(image)
+    lines = read_lines(shot.pixels)
+    server.ask(image, target, task="locate")
+    for nodes in r.NODES:
+        tree = hierarchy(shot.size, lines, nodes)
+        yield r.HIERARCHY.format(nodes), _timed(server.ask, image, target, task="locate", hierarchy=tree)
+
+
+def cold(model: str, screens: Screens) -> Figures:
+    """A new process each time, with the model already on disk."""
+    asked = {r.COLD_ANSWER: ("answer", screens.pick(_QUESTIONS)), r.COLD_LOCATE: ("locate", _TARGETS[0])}
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder) / "screen.png").write_bytes(screens.next())
+        for row, (task, words) in asked.items():
+            ask = [sys.executable, "-m", "app.cli", "ask", str(file), words, "--task", task, "--model", model]
+            yield row, _timed(subprocess.run, ask, capture_output=True, check=True)
+
+
+def overhead(gateway: Peer, engine: Peer, family: Family, screens: Screens) -> float:
     """The share that the gateway adds to the time of its own vLLM, given the pixels that it would be sent."""
     image = screens.next()
     screens.position -= 1
     resized = screens.next(family.tiled_size(decode(image).size))
-    through = gateway.chat([user(image, _QUESTION, detail="high")], 1).seconds
-    return through / engine.chat([user(resized, _QUESTION)], 1).seconds - 1
+    through = gateway.chat([user(image, _QUESTIONS[0], detail="high")], 1).seconds
+    return through / engine.chat([user(resized, _QUESTIONS[0])], 1).seconds - 1
 
 
-def _timed(function: Callable[..., object], *args: object) -> float:
+def _timed(function: Callable[..., object], *args: object, **options: object) -> float:
     started = time.perf_counter()
-    function(*args)
+    function(*args, **options)
     return time.perf_counter() - started
