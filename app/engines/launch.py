@@ -5,7 +5,8 @@ import re
 import shutil
 from pathlib import Path
 
-from app.embedded import resolve_served
+from app.embedded import is_embedded, resolve_served
+from app.engines.vllm_plugin import SHORTCUTS
 from app.limits import MAX_IMAGES
 
 _ALWAYS = [
@@ -61,4 +62,5 @@ def vllm_command(model: str, gpu: bool, extra: list[str]) -> list[str]:
         resolved = resolve_served(model)
         source = [resolved.source, "--served-model-name", f"{resolved.name}@{resolved.version}", model]
     address = ["--host", "127.0.0.1", "--port", "8001"]
-    return ["vllm", "serve", *source, *address, *_ALWAYS, *hardware_flags(gpu), *extra]
+    shortcuts = ["--additional-config", json.dumps({SHORTCUTS: True})] * (is_embedded(model) and not gpu)
+    return ["vllm", "serve", *source, *address, *_ALWAYS, *hardware_flags(gpu), *shortcuts, *extra]

@@ -13,9 +13,10 @@ from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from app.engines import hardware
 from app.engines.base import Chunk, Sampling, Usage
-from app.engines.local_packed import pack_decoder
 from app.engines.local_qwen import qwen_inputs
 from app.engines.local_sampling import Penalties, Reply, generation_options
+from app.engines.packed import HalfLinear, Int8Linear, can_pack, replace_linears
+from app.engines.quick_tower import quicken_tower
 from app.model import ServedModel
 from screens.prompt import Prompt
 from screens.views import View
@@ -39,6 +40,10 @@ class LocalModel:
         self._model = AutoModelForImageTextToText.from_pretrained(
             folder, dtype=hardware.fastest_dtype(device), use_safetensors=True
         ).to(device)
+        # They round, so they are only for the model whose accuracy was measured with them.
+        self._shortcuts = model.is_embedded and device == "cpu"
+        if self._shortcuts:
+            quicken_tower(self._model.model.vision_model)
         self._images = AutoImageProcessor.from_pretrained(folder, backend="pil")
         self._features: LRUCache[tuple[str, str], Any] = LRUCache(
             _FEATURE_BYTES, lambda tensor: tensor.nbytes
@@ -47,7 +52,12 @@ class LocalModel:
 
     def tune(self) -> None:
         """Spend a few seconds once, to make every reply faster."""
-        pack_decoder(self._model)
+        model = self._model
+        if can_pack(model.lm_head.weight):
+            if self._shortcuts:
+                replace_linears(model.model.vision_model, Int8Linear)
+            replace_linears(model.get_decoder(), Int8Linear if self._shortcuts else HalfLinear)
+            model.lm_head = HalfLinear(model.lm_head.weight, model.lm_head.bias)
 
     def run(
         self,
@@ -66,12 +76,10 @@ class LocalModel:
             ids = torch.tensor([prompt.token_ids], device=self._model.device)
             if self._model.config.model_type == "qwen3_vl":
                 cache, inputs = qwen_inputs(self._model, self._images, prompt.views, ids, cache)
+                cached = cache.get_seq_length()
             else:
-                embeddings = self._model.get_input_embeddings()(ids)
-                if views := prompt.views:
-                    embeddings[ids == image_token] = torch.cat([self._see(view, tenant) for view in views])
-                inputs = {"inputs_embeds": embeddings}
-            cached = cache.get_seq_length()
+                inputs, cached = {}, cache.get_seq_length()
+                self._read(ids, prompt.views, tenant, cache)
             if sampling.seed is not None:
                 torch.manual_seed(sampling.seed)
             self._model.generate(
@@ -90,6 +98,15 @@ class LocalModel:
         reply.finish(
             ends if isinstance(ends, list) else [ends], Usage(ids.shape[1], cached, len(reply.tokens))
         )
+
+    def _read(self, ids: Any, views: list[View], tenant: str, cache: Any) -> None:
+        """Cache all but the last token, so that a request takes the same steps when it is repeated."""
+        embeddings = self._model.get_input_embeddings()(ids)
+        if views:
+            seen = torch.cat([self._see(view, tenant) for view in views])
+            embeddings[ids == self._template.image_token_id] = seen
+        if (unread := embeddings[:, cache.get_seq_length() : -1]).numel():
+            self._model.get_decoder()(inputs_embeds=unread, past_key_values=cache, use_cache=True)
 
     def _cached_prefix(self, positions: tuple[Position, ...]) -> Any:
         """The attention state of the longest start that this prompt shares with an earlier one."""

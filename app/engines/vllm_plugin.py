@@ -1,11 +1,14 @@
 """A vLLM plugin that gives LLaVA-NeXT a true 576-token mode: an image of exactly one tile is one view.
 
-Stock vLLM tiles even a 336x336 image, into 1176 tokens. This module imports nothing of ours, so it
-loads from a `--no-deps` install.
+Stock vLLM tiles even a 336x336 image, into 1176 tokens. On a CPU, the plugin also speeds up the embedded
+model. It imports only what vLLM depends on, so it loads from a `--no-deps` install.
 """
 
 import os
 import sys
+
+SHORTCUTS = "vga_shortcuts"
+"""The key in `--additional-config` that turns on the embedded model's shortcuts."""
 
 
 def register() -> None:
@@ -21,3 +24,7 @@ def register() -> None:
     ModelRegistry.register_model(
         "LlavaNextForConditionalGeneration", "app.engines.vllm_llava:SingleViewLlavaNext"
     )
+    if current_platform.is_cpu():
+        ModelRegistry.register_model(
+            "Idefics3ForConditionalGeneration", "app.engines.vllm_smolvlm:QuickSmolVlm"
+        )

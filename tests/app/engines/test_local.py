@@ -10,7 +10,7 @@ def exact_local(tiny):
     """In float32 on any hardware, since a tiny random model magnifies rounding."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("app.engines.hardware.fastest_dtype", lambda on: "float32")
-        patch.setattr("app.engines.local_model.pack_decoder", lambda model: None)
+        patch.setattr("app.engines.local_model.can_pack", lambda weight: False)
         with gateway_client(model=str(tiny)) as client:
             patch.undo()
             yield client
@@ -61,3 +61,10 @@ def test_penalties_reduce_repetition(exact_local):
         return len({entry["token"] for entry in entries}) / len(entries)
 
     assert distinct(frequency_penalty=2) > distinct(frequency_penalty=-2)
+
+
+def test_the_same_request_gets_the_same_reply_from_the_cache_despite_int8(embedded):
+    parts = image_part(labels({"Balance 71.20": (40, 200)})), text_part("What is the balance?")
+    first, again = (chat(embedded, *parts, logprobs=True).json() for _ in range(2))
+    assert again["usage"]["prompt_tokens_details"]["cached_tokens"] > 64
+    assert first["choices"] == again["choices"]
