@@ -34,6 +34,7 @@ VLLM_ENV = {
     "VLLM_HOST_IP": "127.0.0.1",
     "GLOO_SOCKET_IFNAME": "lo",
     "VLLM_CPU_NUM_OF_RESERVED_CPU": "0",
+    "PYTHONDONTWRITEBYTECODE": "",  # uv installs no bytecode, and every start would compile it all again.
 }
 
 

@@ -1,5 +1,7 @@
 """The top level of `vga`: every command, and the one place where errors become a line of text."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -30,6 +32,7 @@ cli.command("eval")(evaluate)
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # A last search of torch's objects would add a second to every command.
     try:
         sys.exit(cli(standalone_mode=False, args=sys.argv[1:] or ["--help"]))
     except typer.TyperException as error:

@@ -1,6 +1,7 @@
 """The laptop engine: transformers in this process, one request at a time."""
 
 import asyncio
+import gc
 import threading
 from collections.abc import AsyncGenerator, AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
@@ -29,9 +30,13 @@ class LocalEngine:
     def load(self) -> "LocalModel":
         """On first use, since importing torch takes longer than a `locate` that needs no model."""
         if self._model is None:
-            from app.engines.local_model import LocalModel
+            gc.disable()  # The imports make a million objects and no garbage.
+            try:
+                from app.engines.local_model import LocalModel
 
-            self._model = LocalModel(self._served)
+                self._model = LocalModel(self._served)
+            finally:
+                gc.enable()
         return self._model
 
     @asynccontextmanager

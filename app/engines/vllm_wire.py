@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 import pybase64
+import pydantic_core
 
 from app.engines.base import Chunk, Sampling, Usage
 from app.engines.fleet import digest
@@ -61,7 +62,7 @@ def request_body(
         body |= {"tools": prompt.tools, "chat_template": prompter.template.source}
     if template := prompter.template.override(prompt.messages):
         body["chat_template"] = template
-    return json.dumps(body).encode()
+    return pydantic_core.to_json(body)
 
 
 def _image_url(view: View) -> Json:
