@@ -41,6 +41,9 @@ def main(
     peer_edge: Annotated[
         int, Option(min=1, help="SmolVLM's size.longest_edge, for all peers but stock.")
     ] = 1024,
+    llama_edge: Annotated[
+        int | None, Option(min=1, help="Another for llama.cpp, which tiles differently.")
+    ] = None,
     gguf: Annotated[Path | None, Option(exists=True, help="The base model, for llama.cpp.")] = None,
     mmproj: Annotated[Path | None, Option(exists=True, help="Its projector, for llama.cpp.")] = None,
     llama_server: Annotated[
@@ -58,17 +61,14 @@ def main(
         raise typer.BadParameter(f"{folder} holds no screenshots.")
     family = load_family(resolve(model, weights=False).folder)
     base = base_of(Path(model)) if is_adapter(Path(model)) else model
-    edge = peer_edge if isinstance(family, SmolVlm) else None
-    size = f"edge {edge}" if edge else ""
-    build = "" if llama_server else "generic build"
+    edge, llama_edge = (peer_edge, llama_edge or peer_edge) if isinstance(family, SmolVlm) else (None, None)
+    llama = launch.llama_cpp(llama_server, gguf, mmproj, llama_edge)
 
     # The fast peers go first, so that a slow one can skip the longest workloads.
     lineup: dict[str, Callable[[Turn], None]] = {
-        TUNED: lambda turn: turn.peer(launch.tuned_vllm(base, edge), size),
-        LLAMA: lambda turn: turn.peer(
-            launch.llama_cpp(llama_server, gguf, mmproj, edge), ", ".join(filter(None, (size, build)))
-        ),
-        TRANSFORMERS: lambda turn: turn.peer(launch.transformers_serve(base, edge), size),
+        LLAMA: lambda turn: turn.peer(llama, _settings(llama_edge, generic=not llama_server)),
+        TUNED: lambda turn: turn.peer(launch.tuned_vllm(base, edge), _settings(edge)),
+        TRANSFORMERS: lambda turn: turn.peer(launch.transformers_serve(base, edge), _settings(edge)),
         STOCK: lambda turn: turn.peer(launch.stock_vllm(base), front_cpu=True),
         ON_VLLM: lambda turn: turn.on_vllm(model, family),
         LOCAL: lambda turn: turn.local(model),
@@ -96,6 +96,10 @@ def main(
     print(report.table(results))
     if failed:
         raise typer.Exit(1)
+
+
+def _settings(edge: int | None, generic: bool = False) -> str:
+    return ", ".join([f"edge {edge}"] * bool(edge) + ["generic build"] * generic)
 
 
 def _machine() -> str:

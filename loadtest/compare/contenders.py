@@ -46,7 +46,7 @@ class Peer:
         body |= {"stream": True, "stream_options": {"include_usage": True}, **self.options, **options}
         started, first, tokens, text = time.perf_counter(), 0.0, 0, ""
         with self.http.stream("POST", f"{self.url}/v1/chat/completions", json=body) as response:
-            for line in response.raise_for_status().iter_lines():
+            for line in _checked(response).iter_lines():
                 event = json.loads(line[6:]) if line.startswith("data: {") else {}
                 if "error" in event:
                     raise RuntimeError(event["error"])
@@ -66,7 +66,13 @@ class Peer:
 class Gateway(Peer):
     def ask(self, image: bytes, question: str, **fields: str) -> None:
         form = {"task": "answer", "question": question, "max_tokens": SHORT_TOKENS, **fields}
-        self.http.post(f"{self.url}/v1/ask", data=form, files={"image": image}).raise_for_status()
+        _checked(self.http.post(f"{self.url}/v1/ask", data=form, files={"image": image}))
+
+
+def _checked(response: httpx.Response) -> httpx.Response:
+    if not response.is_success:
+        raise RuntimeError(f"HTTP {response.status_code}: {response.read().decode(errors='replace')}")
+    return response
 
 
 def user(*parts: bytes | str, detail: str = "auto") -> Json:

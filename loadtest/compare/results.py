@@ -65,6 +65,8 @@ class Results:
         own = self.typical(name, NEW)
         if not own or name in OURS:
             return False
+        if row == EPISODE and (self.typical(name, IMAGE_FIRST) or 0) > own / 2:
+            own *= 3  # With no prompt cache it reads 15 screens, not 5.
         rivals = (peer for peer in self.contenders if peer not in OURS and self.typical(peer, row))
         return any(own > _FAR_SLOWER * (self.typical(peer, NEW) or own) for peer in rivals)
 

@@ -49,17 +49,15 @@ class Turn:
         self._own.settings = settings
         with self._started(start, "Ready") as server:
             self._measure(server, {workloads.visit: self.count, workloads.locate: self._few})
-            # The median of an extrapolation needs several runs, but only where the peer may be the best.
-            runs = self._few if self.results.outrun(self.name, EPISODE) else self.count
+            # Several runs only where the peer may be the best.
+            runs = self._few if self.results.outrun(self.name, CROWD) else self.count
             plan: dict[Workload, int] = {
                 workloads.long_answer: runs,
                 workloads.front_cpu: self.count * front_cpu,
             }
             for workload, row in ((workloads.episode, EPISODE), (workloads.crowd, CROWD)):
                 if self.results.outrun(self.name, row):
-                    self._own.notes.append(
-                        f'"{row}" was skipped: another peer is far faster on a new screen.'
-                    )
+                    self._own.notes.append(f'"{row}" was skipped: another peer is sure to be faster.')
                 else:
                     plan[workload] = self._few
             self._measure(server, plan)

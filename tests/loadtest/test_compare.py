@@ -72,6 +72,8 @@ def test_a_slow_peer_skips_only_what_a_far_faster_one_has_run():
     assert results.outrun(r.STOCK, r.EPISODE)
     assert not results.outrun(r.LLAMA, r.EPISODE)
     assert not results.outrun(r.STOCK, r.CROWD)
+    results.contenders[r.LLAMA].rows[r.IMAGE_FIRST] = [14]  # It has no prompt cache.
+    assert results.outrun(r.LLAMA, r.EPISODE)
 
 
 def test_a_rerun_replaces_one_contender(tmp_path, screens):
