@@ -71,12 +71,14 @@ def process(
 
 
 @contextmanager
-def vllm(model: str | Path, *flags: str, stock: bool = False, port: int = 0) -> Iterator[str]:
+def vllm(
+    model: str | Path, *flags: str, stock: bool = False, port: int = 0, env: dict[str, str] | None = None
+) -> Iterator[str]:
     """vLLM as `vga engine` starts it, or, with `stock`, with only `flags` and no plugin. Yields its URL."""
     port = port or free_port()
     flags = (*flags, "--host", "127.0.0.1", "--port", str(port))
     arguments = [str(model), *flags] if stock else vllm_command(str(model), has_gpu(), list(flags))[2:]
-    env = dict(VLLM_ENV)
+    env = VLLM_ENV | (env or {})
     if stock:
         env["VLLM_PLUGINS"] = ""
     if has_gpu() and shutil.which("vllm"):

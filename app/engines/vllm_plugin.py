@@ -9,6 +9,8 @@ import sys
 
 SHORTCUTS = "vga_shortcuts"
 """The key in `--additional-config` that turns on the embedded model's shortcuts."""
+ONE_PROCESS = {"VLLM_ENABLE_V1_MULTIPROCESSING": "0"}
+"""Puts the CPU worker inside the engine's process."""
 
 
 def register() -> None:
@@ -19,6 +21,9 @@ def register() -> None:
     # and kills the engine if the compiler fails. The workers, which start later, inherit this.
     if current_platform.is_cpu() and "--enforce-eager" in sys.argv:
         os.environ.setdefault("TORCH_COMPILE_DISABLE", "1")
+    # A worker in a process of its own spins for a second after each reply, on the cores that OCR needs next.
+    if current_platform.is_cpu() and any(SHORTCUTS in argument for argument in sys.argv):
+        os.environ.update(ONE_PROCESS | os.environ)
 
     # By name, so that the model is imported only in the processes that need it.
     ModelRegistry.register_model(

@@ -14,6 +14,7 @@ import psutil
 
 from app.engines import hardware
 from app.engines.launch import hardware_flags, has_gpu
+from app.engines.vllm_plugin import ONE_PROCESS
 from loadtest.compare.contenders import Gateway, Peer
 from loadtest.programs import from_conda
 from loadtest.servers import free_port, process, vllm
@@ -39,7 +40,8 @@ def stock_vllm(model: str) -> Iterator[Peer]:
 def tuned_vllm(model: str, edge: int | None) -> Iterator[Peer]:
     """With the flags that `vga engine` chooses for this hardware."""
     smaller = ["--mm-processor-kwargs", json.dumps(_size(edge))] if edge else []
-    with vllm(model, *hardware_flags(has_gpu()), *smaller, "--max-model-len", "auto", stock=True) as url:
+    flags = [*hardware_flags(has_gpu()), *smaller, "--max-model-len", "auto"]
+    with vllm(model, *flags, stock=True, env=None if has_gpu() else ONE_PROCESS) as url:
         yield Peer(url, model, pid=_listener(url), endless=_IGNORE_EOS)
 
 

@@ -14,6 +14,7 @@ _TOWER_FLOPS = 0.37e12  # 577 tokens through 23 layers of CLIP ViT-L
 _KV_BYTES = 2 * _LAYERS * 8 * 128 * 2  # per token: keys and values of 8 heads
 _PATHS = {"anyres": (1968, 5), "336": (576, 1)}  # image tokens and views of a 1080x1920 screen
 _TEXT_TOKENS = 60
+REPLY_TOKENS = 40
 _GATEWAY_CORES = 2 * 0.7  # the chart's request, at its autoscaler's target
 _RELEASE_GPUS = 25
 
@@ -22,7 +23,7 @@ def main(
     gateway_seconds: Annotated[float, typer.Option(help="Core-seconds a request, as measured.")] = 0.24,
     flops_share: Annotated[float, typer.Option(help="Of peak, while reading a prompt.")] = 0.5,
     bandwidth_share: Annotated[float, typer.Option(help="Of peak, while writing a reply.")] = 0.75,
-    reply_tokens: int = 40,
+    reply_tokens: int = REPLY_TOKENS,
     in_flight: Annotated[int, typer.Option(help="Requests per engine.")] = 8,
     new_screens: Annotated[float, typer.Option(help="Their share of the requests.")] = 0.6,
     busy: Annotated[float, typer.Option(help="The share of the GPUs' capacity to plan for.")] = 0.7,
