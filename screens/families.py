@@ -157,9 +157,9 @@ class SmolVlm(Family):
         return "".join(lines) + "\n" * bool(lines) + f"{edge}<global-img>{tile}{edge}"
 
     def processor_options(self, single: bool) -> Json:
-        if single:  # Without `do_resize`, the view would be blown up and shrunk again.
-            return {"do_image_splitting": False, "do_resize": False}
-        return {"size": {"longest_edge": 2 * self.tile}}
+        # A view has its size already. Left to resize, the processor would blow it up and shrink it again.
+        tiling: Json = {"do_image_splitting": False} if single else {"size": {"longest_edge": 2 * self.tile}}
+        return tiling | {"do_resize": False}
 
     def _grid(self, size: Size) -> Size:
         return (2, 2) if is_tablet(size) else (2, 1) if size[0] > size[1] else (1, 2)

@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import torch
 
+_SAME_INPUT = (("q_proj", "k_proj", "v_proj"), ("gate_proj", "up_proj"))
 _BLOCK = 32
 _HADAMARD = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * 5) / _BLOCK**0.5
 
@@ -44,6 +45,8 @@ class Int8Linear(torch.nn.Module):  # type: ignore[misc]
                 weight, scales, torch.zeros_like(scales).long(), 0, torch.qint8
             )
         self._packed = torch.ops.quantized.linear_prepack(whole, None)
+        # Called directly: torch's wrapper costs a tenth of a token's time.
+        self._multiply = torch.ops.quantized.linear_dynamic.default.op
         self._bias = None if bias is None else bias.detach()
 
     def forward(self, inputs: Any) -> Any:
@@ -57,11 +60,35 @@ class Int8Linear(torch.nn.Module):  # type: ignore[misc]
 
     def _product(self, inputs: Any) -> Any:
         # With all eight bits, the sums overflow on a CPU without VNNI.
-        return torch.ops.quantized.linear_dynamic.default(inputs, self._packed, reduce_range=True)
+        return self._multiply(inputs, self._packed, reduce_range=True)
+
+
+class _Fused:
+    """Layers that are given the same input, as one product."""
+
+    def __init__(self, layers: list[Any], kind: Callable[[Any, Any], Any]) -> None:
+        bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])
+        self._linear = kind(torch.cat([layer.weight for layer in layers]), bias)
+        self._widths = [layer.out_features for layer in layers]
+        self._inputs = None
+        self._outputs: dict[int, Any] = {}
+
+    def part(self, index: int, inputs: Any) -> Any:
+        if inputs is not self._inputs:
+            self._outputs = dict(enumerate(self._linear(inputs).split_with_sizes(self._widths, -1)))
+        outputs = self._outputs.pop(index)
+        self._inputs = inputs if self._outputs else None
+        return outputs
 
 
 def replace_linears(root: Any, kind: Callable[[Any, Any], Any]) -> None:
     for parent in list(root.modules()):
+        for names in _SAME_INPUT:
+            if all(hasattr(parent, name) for name in names):
+                fused = _Fused([getattr(parent, name) for name in names], kind)
+                for index, name in enumerate(names):
+                    delattr(parent, name)
+                    setattr(parent, name, partial(fused.part, index))
         for name, child in parent.named_children():
             if isinstance(child, torch.nn.Linear):
                 setattr(parent, name, kind(child.weight, child.bias))

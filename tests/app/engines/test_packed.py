@@ -14,7 +14,7 @@ def test_half_weights_keep_the_logits_of_a_bfloat16_checkpoint(tiny):
         before = model(input_ids=ids).logits
         replace_linears(model.get_decoder(), HalfLinear)
         after = model(input_ids=ids).logits
-    assert isinstance(model.get_decoder().layers[0].mlp.up_proj, HalfLinear)
+    assert isinstance(model.get_decoder().layers[0].mlp.down_proj, HalfLinear)
     assert (after - before).abs().max() < 1e-3
 
 
