@@ -27,6 +27,7 @@ maxBodyMb: 64
 timeoutSeconds: 300
 
 gateway:
+  # Two for each engine; see the capacity plan in docs/deploy.md.
   replicas: 2
   # More VGA_* settings.
   env:

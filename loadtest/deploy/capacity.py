@@ -17,10 +17,12 @@ _TEXT_TOKENS = 60
 REPLY_TOKENS = 40
 _GATEWAY_CORES = 2 * 0.7  # the chart's request, at its autoscaler's target
 _RELEASE_GPUS = 25
+_MEASURED = "A gateway's core-seconds for a new screen and a follow-up, from loadtest.deploy.gateway_cpu."
 
 
 def main(
-    gateway_seconds: Annotated[float, typer.Option(help="Core-seconds a request, as measured.")] = 0.24,
+    with_ocr: Annotated[tuple[float, float], typer.Option(help=_MEASURED)] = (0.775, 0.031),
+    without_ocr: Annotated[tuple[float, float], typer.Option(help=_MEASURED)] = (0.058, 0.009),
     flops_share: Annotated[float, typer.Option(help="Of peak, while reading a prompt.")] = 0.5,
     bandwidth_share: Annotated[float, typer.Option(help="Of peak, while writing a reply.")] = 0.75,
     reply_tokens: int = REPLY_TOKENS,
@@ -40,15 +42,18 @@ def main(
         moved = reply_tokens * (2 * _LANGUAGE_PARAMETERS / in_flight + _KV_BYTES * context)
         return flops / (flops_share * _PEAK_FLOPS) + moved / (bandwidth_share * _PEAK_BYTES)
 
-    print(
-        "| Path | New screen | Follow-up | Requests a second | Mean time in the engine |\n" + "|---" * 5 + "|"
-    )
+    def mixed(new: float, follow_up: float) -> float:
+        return new_screens * new + (1 - new_screens) * follow_up
+
+    print("| Path | New screen | Follow-up | Requests a second | Mean time in the engine |", end=" ")
+    print("Gateway cores, with OCR | Without |\n" + "|---" * 7 + "|")
     rates = []
     for path in _PATHS:
         new, follow_up = gpu_seconds(path, True), gpu_seconds(path, False)
-        rates.append(rate := 1 / (new_screens * new + (1 - new_screens) * follow_up))
+        rates.append(rate := 1 / mixed(new, follow_up))
         times = f"{new * 1000:.0f} ms | {follow_up * 1000:.0f} ms"
-        print(f"| {path} | {times} | {rate:.1f} | {in_flight / rate:.1f} s |")
+        cores = f"{rate * mixed(*with_ocr):.1f} | {rate * mixed(*without_ocr):.1f}"
+        print(f"| {path} | {times} | {rate:.1f} | {in_flight / rate:.1f} s | {cores} |")
 
     print("\n| A100s | Releases | Requests a second, anyres | Gateways | Requests a second, 336 | Gateways |")
     print("|---" * 6 + "|")
@@ -56,7 +61,7 @@ def main(
         cells = [f"{gpus:,}", str(math.ceil(gpus / _RELEASE_GPUS))]
         for rate in rates:
             total = gpus * rate * busy
-            cells += [f"{total:,.0f}", f"{max(2, math.ceil(total * gateway_seconds / _GATEWAY_CORES)):,}"]
+            cells += [f"{total:,.0f}", f"{max(2, math.ceil(total * mixed(*with_ocr) / _GATEWAY_CORES)):,}"]
         print(f"| {' | '.join(cells)} |")
 
 

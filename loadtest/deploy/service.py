@@ -61,7 +61,6 @@ def prove() -> bool:
         prometheus = stack.enter_context(
             _prometheus(folder, objects, {"vga": [gateway], "vga-engine": engines})
         )
-        cpu = _metric(gateway, "process_cpu_seconds_total")
         with _locust(gateway.url, key, folder / "load") as locust:
             wait_until(lambda: _metric(stopped, "vllm:request_success_total") > 5, "load on both engines")
             # It stays in DNS until it has exited, as if a cache outlived its preStop hook.
@@ -82,10 +81,7 @@ def prove() -> bool:
         rows = [row for row in json.loads((folder / "load.json").read_text()) if row["method"] == "POST"]
         requests, failures = (sum(row[name] for row in rows) for name in ("num_requests", "num_failures"))
         retries = _metric(gateway, "vga_engine_retries_total")
-        cpu = _metric(gateway, "process_cpu_seconds_total") - cpu
         print(f"{failures} of {requests} requests failed; {retries:g} were retried.")
-        print(f"The gateway took {cpu / requests:.2f} core-seconds a request", end=" ")
-        print(f"and holds {_metric(gateway, 'process_resident_memory_bytes') / 2**20:.0f} MiB.")
         gateway.terminate()
         return not (failures or locust.returncode or empty)
 
