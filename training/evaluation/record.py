@@ -1,5 +1,6 @@
 """Evaluations attached to a version in the model store."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
@@ -14,6 +15,7 @@ from training.evaluation.gateway import Gateway, Options
 from training.evaluation.judge import Judge
 from training.evaluation.report import publish
 from training.evaluation.runner import Runner
+from training.evaluation.scoring import Outcome
 
 # The path that needs the screen's text goes first, so that its time includes reading the screen.
 _PATHS: tuple[ServingPath, ...] = (("336", True), ("336", False), FULL_PATH)
@@ -67,6 +69,12 @@ def _evaluation(result: Result, options: Options) -> Evaluation:
             "rows": figure.rows,
             "resolution": options.resolution,
             "screen_text": options.screen_text,
-            "median_seconds": median(outcome.reply.seconds for outcome in result.outcomes if outcome.reply),
+            "median_seconds": new_screen_seconds(result.outcomes),
         }
     )
+
+
+def new_screen_seconds(outcomes: Sequence[Outcome]) -> float:
+    """Of each screen's first question. Later ones hit the cache, where tiles cost no more than one view."""
+    first = {outcome.row.image: outcome.reply.seconds for outcome in reversed(outcomes) if outcome.reply}
+    return median(first.values())

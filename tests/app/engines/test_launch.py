@@ -1,0 +1,12 @@
+import pytest
+
+from app.embedded import BASE_MODEL
+from app.engines.launch import vllm_command
+from app.engines.vllm_plugin import SHORTCUTS
+
+
+@pytest.mark.parametrize(
+    ("model", "gpu", "wanted"), [(BASE_MODEL, False, True), (BASE_MODEL, True, False), ("a/b", False, False)]
+)
+def test_only_the_measured_model_on_a_cpu_takes_shortcuts(model, gpu, wanted):
+    assert (SHORTCUTS in " ".join(vllm_command(model, gpu, []))) == wanted
