@@ -72,13 +72,14 @@ def decode(data: bytes) -> Screenshot:
     damaged = f"The {reader.format} image is truncated or damaged"
     try:
         # Pillow bounds what a header may unpack to. libvips does not, but reads pixels twice as fast.
-        size = reader(io.BytesIO(data)).size
+        reader(io.BytesIO(data))
     except Exception as error:  # Pillow's parsers raise a dozen types for a damaged file.
         raise _unreadable(f"{damaged}: {error}") from None
-    _check_size(*size)
     load = getattr(pyvips.Image, f"{reader.format}load_buffer".lower())
     try:
-        pixels = _on_white(_to_srgb(_upright(load(data, access="sequential", fail_on="error"))))
+        image = load(data, access="sequential", fail_on="error")
+        _check_size(image.width, image.height)
+        pixels = _on_white(_to_srgb(_upright(image)))
     except pyvips.Error:  # Its text is shared by all threads, and so may be another request's.
         raise _unreadable(f"{damaged}.") from None
     pixels.flags.writeable = False

@@ -1,6 +1,6 @@
 """SmolVLM's vision tower, with neighbouring patches that look alike run as one. It imports only torch.
 
-Half of a screenshot is background, bars and rules. Joining more than two by two changes answers.
+Half of a screenshot is background, bars and rules. Joining more than two by two costs accuracy.
 """
 
 from typing import Any
@@ -13,10 +13,8 @@ _ALIKE = 8 / 127.5  # Eight levels of 255, in the processor's scale: JPEG's nois
 
 def quicken_tower(tower: Any) -> None:
     """Takes transformers' tower or vLLM's. Neither is ever given a padded tile."""
-    for layer in tower.encoder.layers:
-        layer.mlp.activation_fn = (
-            torch.nn.GELU()
-        )  # On a CPU, a quarter of the cost of its tanh approximation.
+    for layer in tower.encoder.layers:  # On a CPU, the exact GELU costs a quarter of its tanh approximation.
+        layer.mlp.activation_fn = torch.nn.GELU()
     layers = _Layers(tower.encoder.layers, tower.embeddings.patch_size)
     tower.embeddings.register_forward_pre_hook(layers.look, with_kwargs=True)
     tower.encoder.layers = torch.nn.ModuleList([layers])
