@@ -1,7 +1,6 @@
 """python -m loadtest.compare SCREENS_DIR"""
 
 import os
-import random
 import shutil
 import subprocess
 from collections.abc import Callable
@@ -24,7 +23,6 @@ from model_store.checkpoint import is_adapter
 from model_store.resolve import resolve
 from screens.families import SmolVlm, load_family
 from screens.image import content_id
-from training.data.sources import find_screens
 
 _CAPABILITIES = {
     "AVX2": ("avx2",),
@@ -57,8 +55,7 @@ def main(
     out: Annotated[Path, Option(help="For times.json, table.md and chart.png.")] = Path("vga-compare"),
 ) -> None:
     """Time the gateway and its peers in turn. It starts the servers on loopback, and stops them."""
-    if not (files := find_screens(folder)):
-        raise typer.BadParameter(f"{folder} holds no screenshots.")
+    screens = Screens.shuffled(folder)
     family = load_family(resolve(model, weights=False).folder)
     base = base_of(Path(model)) if is_adapter(Path(model)) else model
     edge, llama_edge = (peer_edge, llama_edge or peer_edge) if isinstance(family, SmolVlm) else (None, None)
@@ -80,14 +77,14 @@ def main(
     if unknown := set(only or ()) - set(lineup):
         raise typer.BadParameter(f"--only {min(unknown)}: the contenders are {', '.join(lineup)}.")
 
-    results = Results(f"{base} on {_machine()}", content_id(" ".join(file.name for file in files).encode()))
+    names = " ".join(file.name for file in sorted(screens.files))
+    results = Results(f"{base} on {_machine()}", content_id(names.encode()))
     if only and (out / "times.json").exists():
         try:
             results.resume(out / "times.json")
         except ValueError as error:
             raise typer.BadParameter(f"Cannot add to {out / 'times.json'}: {error}.") from None
     out.mkdir(parents=True, exist_ok=True)
-    screens = Screens(random.Random(0).sample(files, len(files)))
     failed = False
     for name, run in lineup.items():
         if not only or name in only:

@@ -5,13 +5,16 @@ import random
 from collections.abc import Sequence
 from itertools import count, pairwise
 from pathlib import Path
+from typing import Self
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+import typer
 from PIL import Image
 
 from screens.geometry import Box, Size
 from screens.image import decode
 from screens.ocr import Line
+from training.data.sources import find_screens
 
 _CONTAINERS = ("LinearLayout", "FrameLayout", "RelativeLayout")
 _NAMES = ("avatar", "divider", "more_options", "thumbnail", "badge", "favorite", "share", "chevron")
@@ -21,9 +24,15 @@ class Screens:
     """The same pictures in the same order for every contender, and never the same file twice."""
 
     def __init__(self, files: Sequence[Path]) -> None:
-        self._files = files
+        self.files = files
         self._made = count(random.randrange(2**23))  # A running server may remember an earlier run.
         self.position = 0
+
+    @classmethod
+    def shuffled(cls, folder: Path) -> Self:
+        if not (files := find_screens(folder)):
+            raise typer.BadParameter(f"{folder} holds no screenshots.")
+        return cls(random.Random(0).sample(files, len(files)))
 
     def pick(self, choices: Sequence[str]) -> str:
         """The one that goes with the next screen."""
@@ -44,7 +53,7 @@ class Screens:
         return self._png(capture)
 
     def _open(self) -> Image.Image:
-        file = self._files[self.position % len(self._files)]
+        file = self.files[self.position % len(self.files)]
         self.position += 1
         return Image.fromarray(decode(file.read_bytes()).pixels)
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import gguf
 import httpx
-import psutil
 
 from app.engines import hardware
 from app.engines.launch import hardware_flags, has_gpu
 from app.engines.vllm_plugin import ONE_PROCESS
+from loadtest import stack
 from loadtest.compare.contenders import Gateway, Peer
 from loadtest.programs import from_conda
 from loadtest.servers import free_port, process, vllm
@@ -33,7 +33,7 @@ def stock_vllm(model: str) -> Iterator[Peer]:
     """The fastest dtype, and otherwise only what it takes to start on a small machine."""
     room = [] if has_gpu() else ["--enforce-eager", "--kv-cache-memory-bytes", "2G"]
     with vllm(model, *hardware_flags(has_gpu())[:2], *room, "--max-model-len", "auto", stock=True) as url:
-        yield Peer(url, model, pid=_listener(url), endless=_IGNORE_EOS)
+        yield Peer(url, model, pid=stack.child_serving(url).pid, endless=_IGNORE_EOS)
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def tuned_vllm(model: str, edge: int | None) -> Iterator[Peer]:
     smaller = ["--mm-processor-kwargs", json.dumps(_size(edge))] if edge else []
     flags = [*hardware_flags(has_gpu()), *smaller, "--max-model-len", "auto"]
     with vllm(model, *flags, stock=True, env=None if has_gpu() else ONE_PROCESS) as url:
-        yield Peer(url, model, pid=_listener(url), endless=_IGNORE_EOS)
+        yield Peer(url, model, pid=stack.child_serving(url).pid, endless=_IGNORE_EOS)
 
 
 @contextmanager
@@ -51,7 +51,7 @@ def transformers_serve(model: str, edge: int | None) -> Iterator[Peer]:
     command = [sys.executable, "-m", "transformers.cli.transformers", "serve", model]
     command += ["--device", hardware.device(), "--dtype", hardware.fastest_dtype(hardware.device())]
     command += ["--chat-template-kwargs", json.dumps({"processor_kwargs": _size(edge)})] if edge else []
-    with _serving(command, "health") as (url, pid):
+    with _serving(command) as (url, pid):
         yield Peer(url, model, pid=pid, endless={"generation_config": json.dumps({"min_new_tokens": 100})})
 
 
@@ -68,7 +68,7 @@ def llama_cpp(
         command = [str(program.absolute()), "--model", str(model), "--mmproj", str(projector)]
         # Eight callers, or one long episode, share the context.
         command += ["--parallel", "8", "--kv-unified", "--ctx-size", "32768", "--flash-attn", "on"]
-        with _serving(command, "health") as (url, pid):
+        with _serving(command) as (url, pid):
             yield Peer(url, _served_model(url), pid=pid, endless=_IGNORE_EOS)
 
 
@@ -82,21 +82,20 @@ def set_edge(projector: Path, edge: int) -> None:
 
 @contextmanager
 def gateway(model: str, engine: Peer | None = None) -> Iterator[Gateway]:
-    command = [sys.executable, "-m", "app.cli", "serve", "--model", model]
-    with _serving([*command, *(["--vllm-url", engine.url] if engine else [])], "readyz") as (url, pid):
+    with stack.gateway("--model", model, *(["--vllm-url", engine.url] if engine else [])) as (url, pid):
         yield Gateway(url, model, pid=pid, engine=engine)
 
 
 @contextmanager
 def vga_engine(model: str, options: Json) -> Iterator[Peer]:
     with vllm(model) as url:
-        yield Peer(url, _served_model(url), options, _listener(url))
+        yield Peer(url, _served_model(url), options, stack.child_serving(url).pid)
 
 
 @contextmanager
-def _serving(command: Sequence[str], ready: str) -> Iterator[tuple[str, int]]:
+def _serving(command: Sequence[str]) -> Iterator[tuple[str, int]]:
     url = f"http://127.0.0.1:{(port := free_port())}"
-    with process([*command, "--host", "127.0.0.1", "--port", str(port)], f"{url}/{ready}") as pid:
+    with process([*command, "--host", "127.0.0.1", "--port", str(port)], f"{url}/health") as pid:
         yield url, pid
 
 
@@ -106,8 +105,3 @@ def _size(edge: int) -> Json:
 
 def _served_model(url: str) -> str:
     return str(httpx.get(f"{url}/v1/models", trust_env=False).raise_for_status().json()["data"][0]["id"])
-
-
-def _listener(url: str) -> int:
-    port = url.rpartition(":")[2]
-    return next(child.pid for child in psutil.Process().children() if port in child.cmdline())

@@ -15,7 +15,7 @@ from screens.families import Family, Json
 from screens.image import decode
 from screens.ocr import read_lines
 
-_QUESTIONS = (
+QUESTIONS = (
     "What is the title of this screen?",
     "What does the last button say?",
     "What is the first item shown?",
@@ -33,14 +33,14 @@ Workload = Callable[[Peer, Screens], Figures]
 
 
 def visit(server: Peer, screens: Screens) -> Figures:
-    first, second, third = map(screens.pick, (_QUESTIONS, _SECOND, _THIRD))
+    first, second, third = map(screens.pick, (QUESTIONS, _SECOND, _THIRD))
     yield r.NEW, _timed(server.ask, image := screens.next(), first)
     yield r.IMAGE_FIRST, server.chat([user(image, second + BRIEFLY)]).seconds
     yield r.TEXT_FIRST, server.chat([user(third + BRIEFLY, image)]).seconds
 
 
 def anyres(server: Peer, screens: Screens) -> Figures:
-    question = screens.pick(_QUESTIONS)
+    question = screens.pick(QUESTIONS)
     yield r.ANYRES, _timed(server.ask, screens.next(), question, resolution="anyres")
 
 
@@ -81,7 +81,7 @@ def episode(server: Peer, screens: Screens) -> Figures:
 
 
 def crowd(server: Peer, screens: Screens) -> Figures:
-    calls = [(screens.pick(_QUESTIONS), screens.next()) for _ in range(8)]
+    calls = [(screens.pick(QUESTIONS), screens.next()) for _ in range(8)]
     with ThreadPoolExecutor(len(calls)) as callers:
         yield r.CROWD, _timed(lambda: list(callers.map(lambda call: server.ask(call[1], call[0]), calls)))
 
@@ -89,7 +89,7 @@ def crowd(server: Peer, screens: Screens) -> Figures:
 def front_cpu(server: Peer, screens: Screens) -> Figures:
     """At `high` detail, chat reads no text. What a server spends when idle is taken off, or a slow model
     would count against what is in front of it."""
-    message = user(screens.next((1080, 2400)), _QUESTIONS[0], detail="high")
+    message = user(screens.next((1080, 2400)), QUESTIONS[0], detail="high")
     start = server.cpu_seconds()
     time.sleep(_IDLE_SECONDS)
     before = server.cpu_seconds()
@@ -99,7 +99,7 @@ def front_cpu(server: Peer, screens: Screens) -> Figures:
 
 def tall(server: Peer, screens: Screens) -> Figures:
     """The short capture is the top of the tall one."""
-    question, target, start = screens.pick(_QUESTIONS), screens.pick(_TARGETS), screens.position
+    question, target, start = screens.pick(QUESTIONS), screens.pick(_TARGETS), screens.position
     for height in r.HEIGHTS:
         for row, words, task in ((r.TALL_ANSWER, question, "answer"), (r.TALL_LOCATE, target, "locate")):
             screens.position = start
@@ -119,7 +119,7 @@ def large_hierarchy(server: Peer, screens: Screens) -> Figures:
 
 def cold(model: str, screens: Screens) -> Figures:
     """A new process each time, with the model already on disk."""
-    asked = {r.COLD_ANSWER: ("answer", screens.pick(_QUESTIONS)), r.COLD_LOCATE: ("locate", _TARGETS[0])}
+    asked = {r.COLD_ANSWER: ("answer", screens.pick(QUESTIONS)), r.COLD_LOCATE: ("locate", _TARGETS[0])}
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder) / "screen.png").write_bytes(screens.next())
         for row, (task, words) in asked.items():
@@ -132,8 +132,8 @@ def overhead(gateway: Peer, engine: Peer, family: Family, screens: Screens) -> f
     image = screens.next()
     screens.position -= 1
     resized = screens.next(family.tiled_size(decode(image).size))
-    through = gateway.chat([user(image, _QUESTIONS[0], detail="high")], 1).seconds
-    return through / engine.chat([user(resized, _QUESTIONS[0])], 1).seconds - 1
+    through = gateway.chat([user(image, QUESTIONS[0], detail="high")], 1).seconds
+    return through / engine.chat([user(resized, QUESTIONS[0])], 1).seconds - 1
 
 
 def _timed(function: Callable[..., object], *args: object, **options: object) -> float:

@@ -3,7 +3,6 @@
 The gateway's work does not depend on the model's weights, so real vLLM serves a tiny random one.
 """
 
-import random
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -15,20 +14,16 @@ import typer
 from loadtest.compare import launch
 from loadtest.compare.contenders import user
 from loadtest.compare.inputs import Screens
+from loadtest.compare.workloads import QUESTIONS
 from loadtest.deploy.capacity import REPLY_TOKENS
 from loadtest.deploy.node import tiny_version
-from training.data.sources import find_screens
-
-_QUESTIONS = ("What is the title of this screen?", "What does the last button say?")
 
 
 def main(
     folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Real screenshots.")],
     count: Annotated[int, typer.Option(min=1, help="Screens for each path.")] = 20,
 ) -> None:
-    if not (files := find_screens(folder)):
-        raise typer.BadParameter(f"{folder} holds no screenshots.")
-    screens = Screens(random.Random(0).sample(files, len(files)))
+    screens = Screens.shuffled(folder)
     with tempfile.TemporaryDirectory() as temporary:
         tiny_version(Path(temporary))
         model = str(Path(temporary, "tiny"))
@@ -47,7 +42,7 @@ def main(
             for name, ocr in (("Chat, without OCR", False), ("`/v1/ask`, with OCR", True)):
                 screens.position = 0
                 images = [screens.next((1080, 2400)) for _ in range(count + 1)]
-                _, *warm = ([cost(ocr, image, question) for question in _QUESTIONS] for image in images)
+                _, *warm = ([cost(ocr, image, question) for question in QUESTIONS[:2]] for image in images)
                 print(f"| {name} | {' | '.join(f'{mean(each):.3f}' for each in zip(*warm, strict=True))} |")
 
 
