@@ -91,18 +91,23 @@ class Hierarchy:
         return across, across * height / width
 
 
-def parse_hierarchy(text: str) -> Hierarchy:
+def parse_hierarchy(source: str | bytes) -> Hierarchy | None:
+    """None for an empty or blank file, which is what a dump that failed leaves behind."""
+    try:
+        text = source if isinstance(source, str) else source.decode(json.detect_encoding(source))
+    except UnicodeDecodeError as error:
+        raise _malformed(f"is not UTF-8 or UTF-16 text (byte {error.start}); save it as UTF-8") from None
     if len(text) > MAX_CHARS:
         raise _malformed(f"has {len(text):,} characters; the limit is {MAX_CHARS:,}")
     text = text.removeprefix("\ufeff")
     first = text.lstrip()[:1]
+    if not first:
+        return None
     if first == "<":
         return _parse_xml(text)
     if first == "{":
         return _parse_rico(text)
-    raise _malformed(
-        f"is neither XML nor a JSON object: it starts {text.lstrip()[:40]!r}" if first else "is empty"
-    )
+    raise _malformed(f"is neither XML nor a JSON object: it starts {text.lstrip()[:40]!r}")
 
 
 def _malformed(problem: str) -> InputError:

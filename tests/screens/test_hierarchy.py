@@ -60,6 +60,12 @@ def test_files_as_they_are_saved(saved):
     assert parse_hierarchy(saved) == parse_hierarchy(SWITCH)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_bytes_in_any_unicode_encoding(encoding):
+    assert parse_hierarchy((DECLARATION + SWITCH).encode(encoding)) == parse_hierarchy(SWITCH)
+    assert [parse_hierarchy(blank.encode(encoding)) for blank in ("", "\n", " \r\n")] == [None] * 3
+
+
 def test_appium_android_names_tags_by_class_and_states_its_size():
     source = """<hierarchy width="1080" height="2208">
     <android.widget.Button text="Pay" bounds="[100,200][300,400]" displayed="true"/>
@@ -125,7 +131,6 @@ def test_passwords_are_never_kept(source):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        (" \n", "is empty"),
         ("ERROR: could not get idle state.", "starts 'ERROR: could not"),
         ("\n<hierarchy>\n<node></hierarchy>", "line 3, column 9"),
         (SWITCH[:-20], "not valid XML at line 1"),
