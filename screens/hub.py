@@ -1,0 +1,22 @@
+"""The Hugging Face models that this project names, each held to one commit.
+
+Our weights patch these models' tensors by name, and our measurements describe these very files.
+"""
+
+from huggingface_hub import hf_hub_download
+
+EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+EMBEDDER_SOURCE = "sentence-transformers/all-MiniLM-L6-v2"
+"""The checkpoint from which `EMBEDDER` was exported to ONNX."""
+SMOLVLM = "HuggingFaceTB/SmolVLM-500M-Instruct"
+
+PINS = {
+    EMBEDDER: "751bff37182d3f1213fa05d7196b954e230abad9",
+    EMBEDDER_SOURCE: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    SMOLVLM: "753c1752602b5e739af7a7fa6947a635051897a3",
+}
+
+
+def pinned_file(model: str, name: str) -> str:
+    """The path of one of a pinned model's files. Given a commit, the client asks nothing if it is cached."""
+    return hf_hub_download(model, name, revision=PINS[model])
