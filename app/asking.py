@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from app.engines.base import Chunk, Sampling
 from app.pipeline import Attachment, Job, Pipeline
+from app.scheduler import stop
 from app.schema import AskReply, AskRequest, ModelInfo, ScreenInfo, Target, TokenUsage
 from app.screen_cache import Upload
 from screens.claims import yes_odds
@@ -17,7 +18,7 @@ from screens.image import from_base64
 from screens.locate import Locator
 from screens.prompt import Role, instruction
 from screens.referents import position
-from screens.screen import Screen
+from screens.screen import HierarchyUse, Screen
 
 _HELD_TOKENS = 32
 
@@ -33,7 +34,7 @@ class Asker:
         """Pieces of the answer's text, then the whole reply."""
         pipeline, started = self._pipeline, time.perf_counter()
         pipeline.engine.context()  # Refuse before any work if no engine can answer.
-        job, upload = await asyncio.to_thread(self._job, request, tenant)
+        job, upload = await pipeline.scheduler.run(tenant, lambda: self._job(request, tenant))
         await pipeline.decode(job)
         screen = job.pictures[0].screen
         # The embedded model's short answers may be overruled, so they are held back until they are checked.
@@ -50,12 +51,16 @@ class Asker:
                     ):
                         yield text[sent:]
                         sent = len(text)
-        finding = await pipeline.work(job, "ground", self._ground, job, screen, request.question, not sent)
+        finding, hierarchy = await pipeline.work(
+            job,
+            "ground",
+            lambda: (self._ground(job, screen, request.question, not sent), screen.hierarchy_use),
+        )
         if not sent:
             yield finding.answer
         pipeline.metrics.answers.labels(job.task, finding.status).inc()
         job.timings_ms["total"] = round((time.perf_counter() - started) * 1000, 1)
-        yield self._reply(job, upload, finding)
+        yield self._reply(job, upload, finding, hierarchy)
 
     async def _generate(self, job: Job, screen: Screen) -> AsyncGenerator[Chunk]:
         """Read the screen while the model runs. Not for `locate`: a point needs only a crop read."""
@@ -72,7 +77,7 @@ class Asker:
             await asyncio.gather(*reading)
         finally:
             for task in reading:
-                task.cancel()
+                await stop(task)
 
     def _job(self, request: AskRequest, tenant: str) -> tuple[Job, Upload]:
         if request.image is None:
@@ -105,7 +110,7 @@ class Asker:
             return self._grounder.answer(screen, question, job.text.strip(), logprobs, calibrated and unsent)
         return self._grounder.check(screen, question, yes_odds(job.logprobs), calibrated)
 
-    def _reply(self, job: Job, upload: Upload, finding: Finding) -> AskReply:
+    def _reply(self, job: Job, upload: Upload, finding: Finding, hierarchy: HierarchyUse) -> AskReply:
         picture, model = job.pictures[0], self._pipeline.model.resolved
         size = picture.screen.size
         return AskReply(
@@ -117,6 +122,7 @@ class Asker:
             verdict=finding.verdict,
             task=job.task,
             screen=ScreenInfo(id=upload.id, width=size[0], height=size[1]),
+            hierarchy=hierarchy,
             model=ModelInfo(name=model.name, version=model.version),
             resolution="336" if picture.single else "anyres",
             usage=TokenUsage(

@@ -30,7 +30,7 @@ class Metrics:
         self.in_flight = add(Gauge, "requests_in_flight", "Requests in progress or waiting")
         self.max_in_flight = add(Gauge, "requests_limit", "The most that may be in progress or waiting")
         self.body_bytes = add(Gauge, "request_bytes_in_flight", "The bodies of those requests")
-        self.queued = add(Gauge, "work_queued", "CPU stages waiting for a thread")
+        self.queued = add(Gauge, "work_queued", "CPU stages waiting for a core")
         self.tokens = add(Counter, "tokens", "Tokens", kind=("prompt", "cached", "completion"))
         self.answers = add(
             Counter,

@@ -1,10 +1,8 @@
 """The one path behind both endpoints: decode, choose the view, build the prompt, generate."""
 
-import asyncio
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, asynccontextmanager, contextmanager
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, aclosing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -13,11 +11,13 @@ from app.engines.base import Chunk, Engine, Sampling, Usage
 from app.limits import MAX_REQUEST_PIXELS
 from app.metrics import Metrics
 from app.model import Resolution, ServedModel
+from app.scheduler import Scheduler
 from app.screen_cache import ScreenCache, Upload
 from screens.errors import InputError
 from screens.locate import Task
 from screens.prompt import Picture, Prompt, Role, Turn
 from screens.runtime import thread_count
+from screens.work import interruptible
 
 T = TypeVar("T")
 
@@ -58,32 +58,21 @@ class Pipeline:
         self.engine = engine
         self.screens = ScreenCache(cache_bytes, metrics)
         self.metrics = metrics
+        # Few slots, because each reading of a screen already uses several cores.
+        self.scheduler = Scheduler(max(thread_count(), 2), on_wait=metrics.stages.labels("queue").observe)
+        metrics.queued.set_function(lambda: len(self.scheduler.queue))
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        # Few threads, because each reading of a screen already uses several cores, and holds its pixels.
-        with ThreadPoolExecutor(max(thread_count(), 2), "screen") as self._workers:
-            async with self.engine.running():
-                yield
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return self.engine.running()
 
     async def work(self, job: Job, stage: str, function: Callable[..., T], *args: Any) -> T:
         """Run a CPU-bound stage off the event loop."""
-        submitted = time.perf_counter()
 
         def run() -> T:
-            self.metrics.queued.dec()
-            self.metrics.stages.labels("queue").observe(time.perf_counter() - submitted)
             with self._timed(job, stage):
                 return function(*args)
 
-        self.metrics.queued.inc()
-        future = self._workers.submit(run)
-        try:
-            return await asyncio.wrap_future(future)
-        finally:
-            if future.cancel():  # It never started.
-                self.metrics.queued.dec()
-            del future  # If it failed, it would hold this frame, and the job's pixels, in a cycle.
+        return await self.scheduler.run(job.tenant, run)
 
     async def decode(self, job: Job) -> None:
         job.pictures = await self.work(job, "decode", self._pictures, job, current_ticket.get())
@@ -123,7 +112,7 @@ class Pipeline:
     def _pictures(self, job: Job, ticket: Ticket | None) -> list[Picture]:
         attachments = [part for _, parts in job.turns for part in parts if isinstance(part, Attachment)]
         pictures, pixels = [], 0
-        for attachment in attachments:
+        for attachment in interruptible(attachments):
             screen = self.screens.open(job.tenant, attachment.upload)
             pixels += screen.size[0] * screen.size[1]
             if pixels > MAX_REQUEST_PIXELS:

@@ -34,8 +34,8 @@ class AskRequest(_Strict):
     resolution: Literal["auto", "336", "anyres"] = "auto"
     screen_text: bool | None = None
     """Whether the prompt includes the screen's text. Omitted, it is the model's measured choice."""
-    hierarchy: str | None = None
-    """uiautomator XML, Appium page source or Rico JSON."""
+    hierarchy: str | bytes | None = None
+    """uiautomator XML, Appium page source or Rico JSON, as text or a file part."""
     screen_size: tuple[Side, Side] | None = None
     """Width and height in the hierarchy's units, where those are not the image's pixels."""
     history: list[Exchange] = Field([], max_length=MAX_MESSAGES // 2, fail_fast=True)
@@ -104,6 +104,8 @@ class AskReply(_Strict):
     verdict: bool | None
     task: Literal["answer", "locate", "check"]
     screen: ScreenInfo
+    hierarchy: Literal["used", "stale", "none"]
+    """`stale`: it describes another screen, so only the pixels were used."""
     model: ModelInfo
     resolution: Literal["336", "anyres"]
     usage: TokenUsage

@@ -23,7 +23,7 @@ V = TypeVar("V")
 @dataclass(frozen=True)
 class Upload:
     image: bytes
-    hierarchy: str | None = None
+    hierarchy: str | bytes | None = None
     screen_size: Size | None = None
 
     @cached_property
@@ -32,10 +32,11 @@ class Upload:
 
     @cached_property
     def id(self) -> str:
-        """Covers the hierarchy too, so that a `screen_id` brings back all that was sent."""
-        if not self.hierarchy:
+        """Covers all that was sent, so that a `screen_id` brings back that and nothing else."""
+        if not (self.hierarchy or self.screen_size):
             return self.image_id
-        return content_id(f"{self.image_id}{self.screen_size}{self.hierarchy}".encode())
+        hierarchy = self.hierarchy.encode() if isinstance(self.hierarchy, str) else self.hierarchy or b""
+        return content_id(f"{self.image_id}{self.screen_size}".encode() + hierarchy)
 
 
 class ScreenCache:
@@ -64,12 +65,11 @@ class ScreenCache:
         key = tenant, upload.id
         with self._lock:
             screen = self._screens.get(key)
-        if (
-            screen or not upload.hierarchy
-        ):  # Otherwise the lookup of the bare image, below, is the one to count.
+        bare = upload.id == upload.image_id
+        if screen or bare:  # Otherwise the lookup of the bare image, below, is the one to count.
             self._metrics.looked_up("screen", screen is not None)
-        if screen is None and upload.hierarchy:
-            hierarchy = parse_hierarchy(upload.hierarchy)
+        if screen is None and not bare:
+            hierarchy = parse_hierarchy(upload.hierarchy or "")
             screen = self.open(tenant, Upload(upload.image)).with_hierarchy(hierarchy, upload.screen_size)
         elif screen is None:
             screen = Screen(decode(upload.image))

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ from screens.screen import Screen
 _TRUE_ABOVE = 0.62
 _FALSE_BELOW = 0.5
 _SURE = 0.85
+_PAIR_CHARS = 80
 
 _NEGATION = re.compile(
     r"\b(?:not|no|never|none|neither|cannot|without|absent|missing|hidden|gone)\b|n['\u2019]t\b", re.I
@@ -79,7 +81,7 @@ def gather(locator: Locator, reader: Reader, screen: Screen, statement: str) -> 
     plain = statement
     for text in quoted:
         plain = plain.replace(text, " ")
-    negations = [found for found in _NEGATION.finditer(plain) if not _is_label(plain, found, elements)]
+    negations = _negations(plain, elements)
     subject_words = " ".join(content_words(_STATE.sub(" ", _COLOR.sub(" ", _NEGATION.sub(" ", plain)))))
     subject_phrase = " ".join([*quoted, _SIDE.sub(" ", subject_words)]).strip() or statement
     ranked = locator.rank(screen, subject_phrase)
@@ -115,7 +117,7 @@ def gather(locator: Locator, reader: Reader, screen: Screen, statement: str) -> 
     }
     if _COUNT.search(plain) and not numbers(plain):
         tests["uncounted"] = 1
-    sign = -1 if len(negations) % 2 else 1
+    sign = -1 if negations % 2 else 1
     features = {"bias": 1.0, "negated": float(sign < 0)}
     for name, met in tests.items():
         features |= {f"{name}_met": sign * met, f"{name}_unmet": sign * (1 - met)}
@@ -123,10 +125,11 @@ def gather(locator: Locator, reader: Reader, screen: Screen, statement: str) -> 
     return Evidence(features, subject if presence > 0.5 else None, confidence, sign < 0, contradicted)
 
 
-def _is_label(text: str, negation: re.Match[str], elements: Sequence[Element]) -> bool:
-    """The "No" of an unquoted "No thanks" negates nothing."""
-    pair = words(text[negation.start() :])[:2]
-    return len(pair) == 2 and bool(find_text(" ".join(pair), elements))
+def _negations(text: str, elements: Sequence[Element]) -> int:
+    """How many there are. The "No" of an unquoted "No thanks" negates nothing."""
+    starts = (found.start() for found in _NEGATION.finditer(text))
+    pairs = Counter(tuple(words(text[start : start + _PAIR_CHARS])[:2]) for start in starts)
+    return sum(n for pair, n in pairs.items() if len(pair) < 2 or not find_text(" ".join(pair), elements))
 
 
 def _beside_its_label(values: Sequence[Hit], subject: str, elements: Sequence[Element]) -> float | None:

@@ -10,6 +10,7 @@ from screens.color import color_name, contrast, distance, ink_and_background, me
 from screens.elements import Element
 from screens.geometry import Box
 from screens.regions import BoxIndex, crop, grown
+from screens.work import interruptible
 
 _FIELD_HEIGHT = 46
 _NEUTRAL = ("white", "gray", "black")
@@ -19,7 +20,7 @@ def framed(canvas: Canvas, elements: Sequence[Element]) -> list[Element]:
     index = BoxIndex(element.content for element in elements)
     rules = BoxIndex(_underlines(canvas))
     result = []
-    for element in elements:
+    for element in interruptible(elements):
         if element.kind == "text":
             surface = canvas.surface_around(element.content)
             if surface and surface.shape and surface.box.height <= MAX_CONTROL:
@@ -129,7 +130,7 @@ def empty_fields(canvas: Canvas, elements: Sequence[Element]) -> list[Element]:
         e.box if e.kind in ("field", "button") else e.content for e in elements if e.kind != "icon"
     )
     found = []
-    for surface in canvas.surfaces(3000):
+    for surface in interruptible(canvas.surfaces(3000)):
         box, fill = surface.box, color_name(surface.color)
         sized = (
             120 < box.width < canvas.size[0] - 12

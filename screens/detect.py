@@ -14,6 +14,7 @@ from screens.lettering import paragraphs
 from screens.marks import find_marks
 from screens.ocr import Line, reading_order
 from screens.pictograms import pictograms
+from screens.work import interruptible
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def detect(pixels: Pixels, lines: Sequence[Line], within: Box | None = None) -> 
     size = pixels.shape[1], pixels.shape[0]
     canvas = Canvas(pixels)
     area = canvas.place(within or Box(0, 0, *size))
-    labels = [_label(pixels, canvas, block) for block in paragraphs(pixels, lines)]
+    labels = [_label(pixels, canvas, block) for block in interruptible(paragraphs(pixels, lines))]
     marks = find_marks(canvas, [canvas.place(line.box) for line in lines], area)
     elements = labels + pictograms(canvas, marks, labels) + sliders(canvas, marks.sliders)
     elements = framed(canvas, elements)
@@ -43,7 +44,7 @@ def detect(pixels: Pixels, lines: Sequence[Line], within: Box | None = None) -> 
         canvas, max(top, round(0.065 * unit)), min(keyboard, canvas.size[1] - round(0.12 * unit))
     )
     placed = []
-    for element in elements:
+    for element in interruptible(elements):
         x, y = element.content.center
         layer: Layer = "app"
         if y < top:

@@ -8,11 +8,13 @@ import numpy as np
 import onnx
 import onnxruntime
 from cachetools import LRUCache
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-MODEL = "Xenova/all-MiniLM-L6-v2"
+from screens.hub import EMBEDDER, pinned_file
+from screens.runtime import run
+from screens.work import tenant
+
 WIDTH = 384
 MAX_TOKENS = 48
 _MAX_CHARACTERS = 8 * MAX_TOKENS
@@ -20,12 +22,6 @@ _CACHED_TOKENS = 40_000  # 61 MB
 _BATCH_TOKENS = 1024
 
 Floats = NDArray[np.float32]
-
-
-def model_file(name: str) -> str:
-    """The path of one of the model's files. The network is used only when it is not cached."""
-    cached = try_to_load_from_cache(MODEL, name)
-    return cached if isinstance(cached, str) else hf_hub_download(MODEL, name)
 
 
 def unit(vectors: Floats) -> Floats:
@@ -53,16 +49,16 @@ class Embedder:
 
     def __init__(self, adapter: Mapping[str, Floats] | None = None) -> None:
         """`adapter` holds LoRA factors, `LAYER.down` and `LAYER.up`, to add to the model's weights."""
-        self._tokenizer = Tokenizer.from_file(model_file("tokenizer.json"))
+        self._tokenizer = Tokenizer.from_file(pinned_file(EMBEDDER, "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
-        path = model_file("onnx/model.onnx")
+        path = pinned_file(EMBEDDER, "onnx/model.onnx")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Requests already run side by side.
         self._session = onnxruntime.InferenceSession(
             _adapted(path, adapter) if adapter else path, options, providers=["CPUExecutionProvider"]
         )
-        self._cache: LRUCache[str, Floats] = LRUCache(_CACHED_TOKENS, getsizeof=len)
+        self._cache: LRUCache[tuple[str, str], Floats] = LRUCache(_CACHED_TOKENS, getsizeof=len)
         self._lock = threading.Lock()
 
     def embed(self, texts: Sequence[str]) -> Floats:
@@ -74,11 +70,12 @@ class Embedder:
         """For each string, a vector for each word piece, between a start and an end mark."""
         # The tokenizer is uncased, and refuses the lone surrogates that JSON can carry.
         keys = [text[:_MAX_CHARACTERS].lower().encode(errors="replace").decode() for text in texts]
+        owner = tenant()
         with self._lock:
-            found = {key: self._cache[key] for key in keys if key in self._cache}
+            found = {key: self._cache[owner, key] for key in keys if (owner, key) in self._cache}
         fresh = self._run([key for key in dict.fromkeys(keys) if key not in found])
         with self._lock:
-            self._cache.update(fresh)
+            self._cache.update({(owner, key): states for key, states in fresh.items()})
         found |= fresh
         return [found[key] for key in keys]
 
@@ -96,6 +93,6 @@ class Embedder:
                     "attention_mask": np.ones_like(pieces),
                     "token_type_ids": np.zeros_like(pieces),
                 }
-                rows = self._session.run(None, feed)[0]
+                rows = run(self._session, **feed)
                 states.update((text, row.copy()) for text, row in zip(batch, rows, strict=True))
         return states

@@ -12,7 +12,7 @@ from screens.color import surround
 from screens.geometry import Box
 from screens.image import Pixels
 from screens.regions import grown, resized
-from screens.runtime import session
+from screens.runtime import run, session
 
 WEIGHTS = Path(__file__).parent / "weights" / "icons.onnx"
 SIDE = 32
@@ -28,7 +28,7 @@ def classify(pixels: Pixels, boxes: Sequence[Box]) -> list[Guesses]:
     guesses: list[Guesses] = []
     for start in range(0, len(boxes), 64):
         batch = np.stack([patch(pixels, box) for box in boxes[start : start + 64]])
-        for chances in session(WEIGHTS).run(None, {"patches": batch.astype(np.float32) / 255})[0]:
+        for chances in run(session(WEIGHTS), patches=batch.astype(np.float32) / 255):
             best = np.argsort(-chances)[:5]
             guesses.append(
                 tuple(

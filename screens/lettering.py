@@ -13,6 +13,7 @@ from screens.image import Pixels
 from screens.layers import keyboard_top, status_bar_bottom
 from screens.ocr import Line
 from screens.regions import BoxIndex, crop, grown
+from screens.work import interruptible
 
 _STATUS_TEXT = re.compile(r"\d{1,2}:\d\d(?: ?[AP]M)?|\d{1,3} ?%|[A-Za-z][a-z&-]{3,}|\b(?:[345]G|LTE)\b")
 _LOOKALIKES = "QqOo0Xx×+<>‹›=:!?fG@Vv√•·*8："  # noqa: RUF001
@@ -84,7 +85,7 @@ def paragraphs(pixels: Pixels, lines: Sequence[Line]) -> list[tuple[Line, ...]]:
     index = BoxIndex(line.box for line in lines)
     blocks: list[list[Line]] = []
     open_blocks: dict[int, list[Line]] = {}  # by the index of their last line
-    for i, line in enumerate(lines):
+    for i, line in enumerate(interruptible(lines)):
         block = []
         above = line.box._replace(y1=line.box.y1 - line.box.height * 3 // 2, y2=line.box.y1)
         for j in index.overlapping(above):

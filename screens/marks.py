@@ -10,6 +10,7 @@ from screens.color import contrast, surround
 from screens.geometry import Box
 from screens.image import Pixels
 from screens.regions import BoxIndex, Mask, components, crop, grown, kernel, runs, shifted
+from screens.work import checkpoint
 
 _MIN_ICON = 9
 _MIN_PICTURE = 45
@@ -89,6 +90,7 @@ def _no_larger(mask: Mask, side: int) -> Mask:
 
 def _clusters(mask: Mask, reach: int) -> list[Box]:
     """Boxes around strokes less than `reach` apart, less the pixel that an edge adds on each side."""
+    checkpoint()
     pad = reach // 2
     padded = cv2.copyMakeBorder(mask, pad, pad, pad, pad, cv2.BORDER_CONSTANT)
     joined = components(cv2.dilate(padded, kernel(reach, reach)))

@@ -10,6 +10,7 @@ from rapidfuzz import fuzz
 
 from screens.elements import Element
 from screens.geometry import Box, Size
+from screens.work import interruptible
 
 # An apostrophe inside a word neither opens nor closes a quotation.
 _QUOTE = re.compile(
@@ -90,7 +91,9 @@ def numbers(text: str) -> list[str]:
 def find_text(phrase: str, elements: Iterable[Element]) -> list[Hit]:
     """The elements that say `phrase`, best first. Letters may be misread, but never a number."""
     wanted, digits = words(phrase), numbers(phrase)
-    hits = [hit for element in elements if wanted and (hit := _search(wanted, digits, element))]
+    hits = [
+        hit for element in interruptible(elements) if wanted and (hit := _search(wanted, digits, element))
+    ]
     return sorted(hits, key=lambda hit: (hit.element.layer != "app", -hit.likeness, not hit.whole))
 
 
@@ -128,7 +131,7 @@ def _search(wanted: list[str], digits: list[str], element: Element) -> Hit | Non
         return None
     windows = (
         (fuzz.ratio(target, "".join(shown[start:end]), score_cutoff=_MIN_LIKENESS), -start, end)
-        for start in range(len(shown))
+        for start in interruptible(range(len(shown)))
         for end in range(start + max(len(wanted) - 2, 1), min(start + len(wanted) + 2, len(shown)) + 1)
         if [word for word in shown[start:end] if word[-1].isdigit()] == digits
         # Two letters more make "unsubscribe" of "subscribe".

@@ -18,7 +18,8 @@ from screens.color import contrast, surround
 from screens.geometry import Box, is_tablet
 from screens.image import Pixels
 from screens.regions import resized, runs
-from screens.runtime import session
+from screens.runtime import run, session
+from screens.work import checkpoint
 
 # The screen's short side as the detector sees it. On phones, 544 finds no more words and 320 loses some.
 _PHONE_SIDE, _TABLET_SIDE = 416, 640
@@ -28,6 +29,7 @@ _MAX_ZOOM = 1.5
 _TILE, _TILE_OVERLAP = 1280, 64
 _LINE_HEIGHT = 48
 _MIN_SCORE = 0.6
+_SCREEN_SECONDS, _LINE_SECONDS = 0.5, 0.015  # Rough costs, by which a server orders its work.
 _IDEOGRAPHS = "\u2e80-\u9fff\uac00-\ud7af"
 # Arrows, circled digits, shapes, dingbats and emoji: what the recogniser calls an icon.
 _SYMBOLS = "\u2190-\u21ff\u2261\u2295-\u22ff\u2300-\u2bff\U0001f000-\U0001faff"
@@ -78,10 +80,12 @@ def read_lines(pixels: Pixels, within: Box | None = None) -> tuple[Line, ...]:
     height, width = pixels.shape[:2]
     area = within or Box(0, 0, width, height)
     scale = min((_TABLET_SIDE if is_tablet((width, height)) else _PHONE_SIDE) / min(width, height), _MAX_ZOOM)
+    checkpoint(ahead=_SCREEN_SECONDS * area.area / (width * height))
     boxes = _detect(pixels, area, scale)
     usual = np.median([box.height for box in boxes]) * scale if len(boxes) > 2 else _USUAL_LINE
     if usual < _SMALL_LINE and scale < _MAX_ZOOM:
         boxes = _detect(pixels, area, min(scale * _USUAL_LINE / float(usual), 2.5 * scale, _MAX_ZOOM))
+    checkpoint(ahead=_LINE_SECONDS * len(boxes))
     read = [(part[0], _recognize(pixels, *part)) for box in boxes for part in _labels(pixels, box)]
     lines = _without_symbols([line for _, line in read if line])
     lines += [Line("", box, 0) for box, line in read if line is None and box.width > 2 * box.height]
@@ -135,7 +139,7 @@ def _alphabet() -> tuple[str, ...]:
 
 def _run(name: str, image: Pixels) -> NDArray[np.float32]:
     blob = cv2.dnn.blobFromImage(image, 1 / 127.5, mean=(127.5,) * 3, swapRB=True)
-    output: NDArray[np.float32] = session(_model(name)).run(None, {"x": blob})[0][0]
+    output: NDArray[np.float32] = run(session(_model(name)), x=blob)[0]
     return output
 
 
@@ -187,7 +191,7 @@ def _labels(pixels: Pixels, box: Box) -> Iterator[tuple[Box, Box]]:
     # Rows that hold the line itself: not an underline, a border or a neighbour's descenders.
     filled = ink.mean(axis=1)
     bands = runs((filled > 0) & ((filled < 0.9) | (box.width < 3 * box.height)), 1)
-    top, bottom = max(bands, key=lambda run: run[1] - run[0], default=(0, 0))
+    top, bottom = max(bands, key=lambda band: band[1] - band[0], default=(0, 0))
     tall = bottom - top
     if tall < box.height * 0.3:
         yield box, box

@@ -11,6 +11,7 @@ from screens.geometry import Box
 from screens.icons import NOT_ICONS, Guesses, classify
 from screens.marks import Marks
 from screens.regions import BoxIndex, crop, grown
+from screens.work import interruptible
 
 _TOGGLES: dict[str, Kind] = {"switch": "switch", "checkbox": "checkbox", "radio": "radio"}
 _MAX_TOGGLE = 56
@@ -47,9 +48,8 @@ def pictograms(canvas: Canvas, marks: Marks, labels: Sequence[Element]) -> list[
     readings = BoxIndex(box for _, box, _ in ranked)
     taken, elements = BoxIndex(), []
     # Of overlapping readings, a named one beats an unnamed one, and the whole beats its part.
-    for _, box, guesses in sorted(
-        ranked, key=lambda item: (item[0] <= 1, -item[1].area * (item[0] - 0.3) ** 3)
-    ):
+    order = sorted(ranked, key=lambda item: (item[0] <= 1, -item[1].area * (item[0] - 0.3) ** 3))
+    for _, box, guesses in interruptible(order):
         if not taken.covers(box, 0.4) and not taken.inside(box):
             taken.add(box)
             # A small glyph is seen better without the disc around it.

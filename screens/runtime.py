@@ -3,8 +3,12 @@
 import os
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import onnxruntime as ort
+from numpy.typing import NDArray
+
+from screens.work import checkpoint
 
 # Our networks are small: past this many threads they only wait for each other.
 _MAX_THREADS = 4
@@ -27,3 +31,9 @@ def session(path: Path) -> ort.InferenceSession:
     # Idle workers would spin on the cores that the language model needs next.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return ort.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+
+
+def run(network: ort.InferenceSession, **inputs: NDArray[Any]) -> Any:
+    """The first output. Networks take most of our time, so each run is a place to pause or stop."""
+    checkpoint()
+    return network.run(None, inputs)[0]

@@ -1,7 +1,7 @@
 """A screenshot with what is on it, worked out when first asked for."""
 
 from collections.abc import Iterable
-from threading import RLock
+from typing import Literal
 
 from screens.detect import Detection, detect
 from screens.elements import Element
@@ -11,13 +11,16 @@ from screens.hierarchy import Hierarchy
 from screens.image import Pixels, Screenshot
 from screens.lettering import without_icons
 from screens.ocr import Line, read_lines
+from screens.work import Lock
+
+HierarchyUse = Literal["used", "stale", "none"]
 
 
 class _Reading:
     """The work that depends on the pixels alone."""
 
     def __init__(self, pixels: Pixels, known: Iterable[Line] | None) -> None:
-        self.lock = RLock()
+        self._lock = Lock()
         self._pixels = pixels
         self._raw = None if known is None else tuple(known)
         self._lines: tuple[Line, ...] | None = None
@@ -28,7 +31,7 @@ class _Reading:
         return self._raw is not None
 
     def lines(self) -> tuple[Line, ...]:
-        with self.lock:
+        with self._lock:
             if self._lines is None:
                 if self._raw is None:
                     self._raw = read_lines(self._pixels)
@@ -40,7 +43,7 @@ class _Reading:
         return sum(not line.text for line in self._raw or ())
 
     def detection(self) -> Detection:
-        with self.lock:
+        with self._lock:
             if self._detection is None:
                 self._detection = detect(self._pixels, self.lines())
             return self._detection
@@ -63,6 +66,8 @@ class Screen:
         self._nodes = hierarchy.placed(shot.size, screen_size) if hierarchy else ()
         self._reading = _Reading(shot.pixels, lines)
         self._fusion: Fusion | None = None
+        self._band_stale: bool | None = None
+        self._lock = Lock()
 
     @property
     def lines(self) -> tuple[Line, ...]:
@@ -83,6 +88,14 @@ class Screen:
     def stale(self) -> bool:
         """Whether the hierarchy describes another screen, and so was not used."""
         return bool(self._nodes) and self._fused().stale
+
+    @property
+    def hierarchy_use(self) -> HierarchyUse:
+        """Where only a band has been read, that band decides, so that a point stays cheap."""
+        if self.hierarchy is None:
+            return "none"
+        stale = self.stale if self._fusion or self._band_stale is None else self._band_stale
+        return "stale" if stale or not self._nodes else "used"
 
     def with_hierarchy(self, hierarchy: Hierarchy | None, screen_size: Size | None = None) -> "Screen":
         """The same screenshot; whatever either has read from the pixels serves both."""
@@ -106,10 +119,11 @@ class Screen:
         # The band is read with a margin, so that no line that matters is cut through.
         area = Box(0, band.y1 - reach // 4, width, band.y2 + reach // 4).clipped(self.size)
         found = self._with_nodes(detect(pixels, without_icons(pixels, read_lines(pixels, area)), area), area)
+        self._band_stale = found.stale
         return tuple(element for element in found.elements if band.contains(*element.content.center))
 
     def _fused(self) -> Fusion:
-        with self._reading.lock:
+        with self._lock:
             if self._fusion is None:
                 self._fusion = self._with_nodes(self._reading.detection())
             return self._fusion

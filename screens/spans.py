@@ -17,6 +17,7 @@ from screens.geometry import Size
 from screens.locate.layout import Layout
 from screens.mentions import Hit, words
 from screens.phrases import stems
+from screens.work import interruptible
 
 _MAX_WORDS = 16
 _CONTEXT_WORDS = 3
@@ -90,7 +91,7 @@ class Spans:
         self._layout = layout = Layout(elements, size)
         self._owners = np.array([span.owner for span in self.spans], np.intp)
         self._element_stems = [stems(f"{element.text} {element.name}") for element in elements]
-        self._span_stems = [self._surroundings(span) for span in self.spans]
+        self._span_stems = [self._surroundings(span) for span in interruptible(self.spans)]
         self._spread = Counter(stem for found in self._element_stems for stem in found)
         x_gap = np.maximum(
             layout.x1[layout.near] - layout.x2[:, None], layout.x1[:, None] - layout.x2[layout.near]
@@ -171,7 +172,7 @@ class Spans:
     def _looks(self) -> Floats:
         rows = []
         repeats = Counter(span.text.lower() for span in self.spans)
-        for span in self.spans:
+        for span in interruptible(self.spans):
             text, full = span.text, self.elements[span.owner].text
             before, after = full[: span.start].rstrip(), full[span.end :].strip()
             rows.append(

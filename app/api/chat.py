@@ -1,6 +1,5 @@
 """`POST /v1/chat/completions`. The model's text comes back unedited, since agents parse it themselves."""
 
-import asyncio
 import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
@@ -35,7 +34,9 @@ def chat_routes(pipeline: Pipeline, image_hosts: Sequence[str]) -> APIRouter:
         body = await read_json(request, ChatRequest)
         pipeline.engine.context()  # Refuse before any work if no engine can answer.
         fetched = {url: await fetch_image(url, image_hosts) for url in body.image_urls()}
-        job = await asyncio.to_thread(body.job, request.state.tenant, fetched)
+        job = await pipeline.scheduler.run(
+            request.state.tenant, lambda: body.job(request.state.tenant, fetched)
+        )
         await pipeline.decode(job)
         head = {
             "id": f"chatcmpl-{request_id.get()}",

@@ -15,6 +15,7 @@ from app.api.wire import error_response, event, public_error
 from app.errors import ApiError
 from app.logs import request_id
 from app.metrics import ROUTES, Metrics
+from app.scheduler import stop
 from app.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -137,8 +138,8 @@ class Guard:
                 raise _HungUpError
             work.result()
         finally:
-            work.cancel()
             hang_up.cancel()
+            await stop(work)  # The request keeps its place, and counts as load, until its work has ended.
             # A failed task and its traceback would hold each other, and the request's pixels, in a cycle.
             del work
 

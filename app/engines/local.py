@@ -1,15 +1,14 @@
-"""The laptop engine: transformers in this process, one request at a time."""
+"""The laptop engine: transformers in this process, one request at a time, the cheapest first."""
 
 import asyncio
 import gc
-import threading
-from collections.abc import AsyncGenerator, AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 from app.engines.base import Chunk, Sampling
 from app.model import ServedModel
+from app.scheduler import Scheduler, stop
 from screens.errors import InputError
 from screens.families import read_config
 from screens.prompt import Prompt
@@ -24,6 +23,7 @@ class LocalEngine:
     def __init__(self, model: ServedModel) -> None:
         self._served = model
         self._model: LocalModel | None = None
+        self._scheduler = Scheduler(1, classes=(1, 8, 60))
         text_config = read_config(model.resolved.folder, "config.json").get("text_config", {})
         self._context = min(int(text_config.get("max_position_embeddings", 4096)), _MAX_CONTEXT)
 
@@ -39,10 +39,8 @@ class LocalEngine:
                 gc.enable()
         return self._model
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        with ThreadPoolExecutor(1, "model") as self._worker:
-            yield
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return nullcontext()
 
     def context(self) -> int:
         return self._context
@@ -56,13 +54,12 @@ class LocalEngine:
             )
         loop = asyncio.get_running_loop()
         chunks: asyncio.Queue[Chunk | None] = asyncio.Queue()
-        abandoned = threading.Event()
 
         def emit(chunk: Chunk) -> None:
             loop.call_soon_threadsafe(chunks.put_nowait, chunk)
 
-        work = loop.run_in_executor(
-            self._worker, lambda: self.load().run(prompt, sampling, tenant, emit, abandoned)
+        work = asyncio.ensure_future(
+            self._scheduler.run(tenant, lambda: self.load().run(prompt, sampling, tenant, emit))
         )
         work.add_done_callback(lambda _: chunks.put_nowait(None))
         try:
@@ -70,5 +67,4 @@ class LocalEngine:
                 yield chunk
             await work
         finally:
-            abandoned.set()
-            work.cancel()
+            await stop(work)

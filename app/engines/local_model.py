@@ -1,6 +1,5 @@
 """The local engine's model, with caches of image features and of prompt prefixes."""
 
-import threading
 import warnings
 from collections.abc import Callable
 from itertools import takewhile
@@ -14,18 +13,20 @@ from transformers.models.auto.image_processing_auto import AutoImageProcessor
 from app.engines import hardware
 from app.engines.base import Chunk, Sampling, Usage
 from app.engines.local_qwen import qwen_inputs
-from app.engines.local_sampling import Penalties, Reply, generation_options
+from app.engines.local_sampling import Penalties, Reply, Seeding, generation_options
 from app.engines.packed import HalfLinear, Int8Linear, can_pack, replace_linears
 from app.engines.quick_tower import quicken_tower
 from app.model import ServedModel
 from screens.prompt import Prompt
 from screens.views import View
+from screens.work import checkpoint
 
 # Its successor is missing from the oldest transformers that vLLM admits.
 warnings.filterwarnings("ignore", "`past_key_values` is deprecated", FutureWarning)
 
 _FEATURE_BYTES = 128 * 2**20
 _PREFIX_BYTES = 512 * 2**20
+_TOKEN_SECONDS, _VIEW_SECONDS = 0.002, 1  # Rough costs, used only to order requests.
 
 Layers = list[tuple[Any, Any]]
 """The keys and values of each attention layer."""
@@ -44,6 +45,9 @@ class LocalModel:
         self._shortcuts = model.is_embedded and device == "cpu"
         if self._shortcuts:
             quicken_tower(self._model.model.vision_model)
+        for module in self._model.modules():
+            if type(module).__name__.endswith(("Attention", "MLP")):
+                module.register_forward_pre_hook(self._checkpoint)
         self._images = AutoImageProcessor.from_pretrained(folder, backend="pil")
         self._features: LRUCache[tuple[str, str], Any] = LRUCache(
             _FEATURE_BYTES, lambda tensor: tensor.nbytes
@@ -59,20 +63,18 @@ class LocalModel:
             replace_linears(model.get_decoder(), Int8Linear if self._shortcuts else HalfLinear)
             model.lm_head = HalfLinear(model.lm_head.weight, model.lm_head.bias)
 
-    def run(
-        self,
-        prompt: Prompt,
-        sampling: Sampling,
-        tenant: str,
-        emit: Callable[[Chunk], None],
-        abandoned: threading.Event,
-    ) -> None:
+    def run(self, prompt: Prompt, sampling: Sampling, tenant: str, emit: Callable[[Chunk], None]) -> None:
         keys = iter([view.key for view in prompt.views for _ in range(view.tokens)])
         image_token = self._template.image_token_id
         positions = (tenant, *(next(keys) if token == image_token else token for token in prompt.token_ids))
-        reply = Reply(self._template.decode, sampling, emit, abandoned)
+        reply = Reply(self._template.decode, sampling, emit)
+        options = generation_options(sampling)
+        processors = [reply.observe, Penalties(sampling, len(prompt.token_ids))]
+        if options["do_sample"]:
+            processors.append(Seeding(sampling.seed))
         with torch.inference_mode():
             cache = self._cached_prefix(positions)
+            checkpoint(ahead=_TOKEN_SECONDS * (len(prompt.token_ids) - cache.get_seq_length()))
             ids = torch.tensor([prompt.token_ids], device=self._model.device)
             if self._model.config.model_type == "qwen3_vl":
                 cache, inputs = qwen_inputs(self._model, self._images, prompt.views, ids, cache)
@@ -80,16 +82,14 @@ class LocalModel:
             else:
                 inputs, cached = {}, cache.get_seq_length()
                 self._read(ids, prompt.views, tenant, cache)
-            if sampling.seed is not None:
-                torch.manual_seed(sampling.seed)
             self._model.generate(
                 input_ids=ids,
                 **inputs,
                 attention_mask=torch.ones_like(ids),
                 past_key_values=cache,
-                logits_processor=[reply.observe, Penalties(sampling, ids.shape[1])],
+                logits_processor=processors,
                 stopping_criteria=[reply.take],
-                **generation_options(sampling),
+                **options,
             )
         layers = [(layer.keys, layer.values) for layer in cache.layers]
         if _size(layers) <= _PREFIX_BYTES:
@@ -98,6 +98,13 @@ class LocalModel:
         reply.finish(
             ends if isinstance(ends, list) else [ends], Usage(ids.shape[1], cached, len(reply.tokens))
         )
+
+    def _checkpoint(self, *_: Any) -> None:
+        """Another request may run the model here. Only Qwen3-VL keeps a request's state on the model."""
+        state = vars(self._model.model)
+        offsets = state.get("rope_deltas")
+        checkpoint()
+        state["rope_deltas"] = offsets
 
     def _read(self, ids: Any, views: list[View], tenant: str, cache: Any) -> None:
         """Cache all but the last token, so that a request takes the same steps when it is repeated."""
@@ -125,6 +132,7 @@ class LocalModel:
     def _see(self, view: View, tenant: str) -> Any:
         """One embedding per image token."""
         if (features := self._features.get((tenant, view.key))) is None:
+            checkpoint(ahead=_VIEW_SECONDS)
             inputs = self._images(
                 [view.image()], return_tensors="pt", **view.family.processor_options(view.single)
             )

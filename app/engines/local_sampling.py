@@ -1,6 +1,6 @@
 """OpenAI's sampling options and streamed text, as hooks for transformers' `generate`."""
 
-import threading
+import random
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -33,6 +33,17 @@ class Penalties:
         return scores
 
 
+class Seeding:
+    """Seeds each draw, since another request may use torch's one generator between two of them."""
+
+    def __init__(self, seed: int | None) -> None:
+        self._seeds = random.Random(None if seed is None else seed % 2**64)
+
+    def __call__(self, ids: Any, scores: Any) -> Any:
+        torch.manual_seed(self._seeds.getrandbits(63))
+        return scores
+
+
 class Reply:
     """Turns tokens into chunks of text as they are chosen, and says when to stop."""
 
@@ -41,13 +52,11 @@ class Reply:
         decode: Callable[[Sequence[int]], str],
         sampling: Sampling,
         emit: Callable[[Chunk], None],
-        abandoned: threading.Event,
     ) -> None:
         self.tokens: list[int] = []
         self._decode = decode
         self._sampling = sampling
         self._emit = emit
-        self._abandoned = abandoned
         self._text = ""
         self._sent = 0
         self._stopped = False
@@ -65,7 +74,7 @@ class Reply:
         # Hold back half a character, and what may turn out to be the start of a stop string.
         safe = len(self._text.rstrip("\ufffd")) - max(map(len, self._sampling.stop), default=1) + 1
         self._emit(Chunk(self._unsent(safe), (self._entry(),) if self._sampling.logprobs else ()))
-        return torch.tensor([self._stopped or self._abandoned.is_set()], device=ids.device)
+        return torch.tensor([self._stopped], device=ids.device)
 
     def finish(self, end_tokens: Sequence[int], usage: Usage) -> None:
         reason = "stop" if self._stopped or self.tokens[-1] in end_tokens else "length"

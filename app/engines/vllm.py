@@ -26,10 +26,12 @@ from app.engines.vllm_wire import (
 from app.errors import ApiError, Interrupted, engine_unavailable
 from app.metrics import Metrics
 from app.model import ServedModel
+from app.scheduler import Scheduler
 from app.settings import Settings
 from screens.families import Json
 from screens.image import Screenshot
 from screens.prompt import Picture, Prompt, Turn
+from screens.runtime import thread_count
 from screens.screen import Screen
 
 _CHECK_SECONDS = 2
@@ -44,6 +46,7 @@ class VllmEngine:
         self._model = model
         self._metrics = metrics
         self._max_silence = settings.engine_timeout
+        self._scheduler = Scheduler(thread_count())
         self._fleet = fleet = Fleet(settings.engine_urls)
         self._checks: dict[Server, asyncio.Task[None]] = {}
         metrics.engines.labels("ready").set_function(lambda: sum(not s.problem for s in fleet.servers))
@@ -115,8 +118,9 @@ class VllmEngine:
         started = finished = False
         server.load += 1
         try:
-            body = await asyncio.to_thread(
-                request_body, self._model.prompter, prompt, sampling, tenant, server.model_id, held
+            body = await self._scheduler.run(
+                tenant,
+                lambda: request_body(self._model.prompter, prompt, sampling, tenant, server.model_id, held),
             )
             posting = self._request(server, "POST", "chat/completions", data=io.BytesIO(body))
             async with await server.wait_for(posting) as response:

@@ -14,6 +14,7 @@ from app.errors import ApiError
 from screens.families import Json
 from screens.prompt import Prompt, Prompter
 from screens.views import View
+from screens.work import checkpoint
 
 
 class Unreachable(Exception):
@@ -66,6 +67,7 @@ def request_body(
 
 
 def _image_url(view: View) -> Json:
+    checkpoint()
     file = io.BytesIO()
     view.image().save(file, "BMP")  # Lossless, and free to write and to read.
     return {"url": "data:image/bmp;base64," + pybase64.b64encode_as_string(file.getbuffer())}

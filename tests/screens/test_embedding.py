@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import huggingface_hub
 import numpy as np
 import pytest
 
@@ -41,5 +42,6 @@ def test_threads_share_a_cache_that_stays_small(monkeypatch):
 
 
 def test_a_cached_model_needs_no_network(embedder, monkeypatch):
-    monkeypatch.setattr(embedding, "hf_hub_download", lambda *_: pytest.fail("asked the hub"))
+    monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("asked the hub"))
+    huggingface_hub.close_session()
     assert np.allclose(Embedder().embed(["menu"]), embedder.embed(["menu"]), atol=1e-5)

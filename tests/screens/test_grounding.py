@@ -6,6 +6,7 @@ from screens.geometry import Box
 from screens.grounding import Grounder
 from screens.image import decode
 from screens.locate import Locator
+from screens.mentions import words
 from screens.ocr import Line
 from screens.screen import Screen
 
@@ -125,3 +126,11 @@ def test_what_cannot_be_read_is_not_ruled_out(grounder, screen, example):
     assert grounder.locate(unread, "Log in with my password").status == "unverified"
     assert grounder.check(unread, 'There is no "Sign in" button', 0, True).verdict is None
     assert grounder.locate(screen, "\u0412\u043e\u0439\u0442\u0438").status == "unverified"
+
+
+def test_the_work_on_a_long_statement_grows_with_its_length(grounder, screen, monkeypatch):
+    scanned = []
+    monkeypatch.setattr("screens.claims.words", lambda text: scanned.append(len(text)) or words(text))
+    statement = "no " * 1500
+    grounder.check(screen, statement, 0, calibrated=True)
+    assert sum(scanned) < 50 * len(statement)

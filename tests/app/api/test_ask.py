@@ -79,6 +79,26 @@ def test_a_screen_id_brings_back_its_hierarchy(embedded, example):
     ).json()
     assert Box(936, 96, 1056, 216).contains(*first["target"]["tap"])
     assert again["target"] == first["target"]
+    assert again["hierarchy"] == first["hierarchy"] == "used"
+
+
+def test_an_earlier_screen_size_does_not_reach_a_later_request(embedded):
+    image = labels({"Vault": (40, 200), "Archive": (40, 400)})
+    sized = ask(embedded, image, "Vault", task="locate", screen_size="[5400, 9600]").json()
+    bare = ask(embedded, image, "Vault", task="locate").json()
+    assert bare["screen"]["id"] != sized["screen"]["id"]
+    xml = """<hierarchy><node bounds="[0,0][540,960]">
+        <node text="Vault" bounds="[30,190][200,240]"/><node text="Archive" bounds="[30,390][200,440]"/>
+    </node></hierarchy>"""
+    later = {"screen_id": bare["screen"]["id"], "question": "Vault", "task": "locate", "hierarchy": xml}
+    reply = embedded.post("/v1/ask", json=later).json()
+    assert (bare["hierarchy"], reply["hierarchy"], reply["target"]["evidence"]) == (
+        "none",
+        "used",
+        "hierarchy",
+    )
+    other = later | {"hierarchy": xml.replace("Vault", "Inbox").replace("Archive", "Outbox")}
+    assert embedded.post("/v1/ask", json=other).json()["hierarchy"] == "stale"
 
 
 @pytest.mark.parametrize(

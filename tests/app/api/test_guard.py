@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from screens.embedding import Embedder
 from tests.support.http import chat, error_of, gateway_client, metric
 from tests.support.images import image_part, labels
 from tests.support.stand_in import stand_in
@@ -108,3 +109,14 @@ def test_decoded_pixels_count_against_the_queue(tiny, monkeypatch):
         assert "pixels" in error_of(chat(client, *[image_part(SMALL, "low")] * 9), 503)["message"]
         assert chat(client, image_part(SMALL, "low")).status_code == 200
         assert metric(client, "work_queued") == metric(client, "request_bytes_in_flight") == 0
+
+
+def test_one_keys_embeddings_do_not_serve_another(keyed, monkeypatch):
+    embedded, original = [], Embedder._run
+    monkeypatch.setattr(Embedder, "_run", lambda self, texts: embedded.extend(texts) or original(self, texts))
+    form, files = {"question": "Open the vault", **QUICK}, {"image": labels({"Salary": (40, 200)})}
+    counts = []
+    for key in ("one", "one", "two"):
+        keyed.post("/v1/ask", data=form, files=files, headers=bearer(key))
+        counts.append(embedded.count("open the vault"))
+    assert counts == [1, 1, 2]

@@ -1,7 +1,16 @@
+from contextvars import Context
+from types import SimpleNamespace
+
 import pytest
 
+from app.embedded import resolve_served
+from app.engines.base import Sampling
+from app.engines.local_model import LocalModel
+from app.model import ServedModel
+from screens.prompt import Picture, Prompter, Turn
+from screens.work import supervisor
 from tests.support.http import chat, gateway_client
-from tests.support.images import image_part, labels, text_part
+from tests.support.images import image_part, labels, read, text_part
 from tests.support.reference import assert_matches_transformers
 
 
@@ -68,3 +77,24 @@ def test_the_same_request_gets_the_same_reply_from_the_cache_despite_int8(embedd
     first, again = (chat(embedded, *parts, logprobs=True).json() for _ in range(2))
     assert again["usage"]["prompt_tokens_details"]["cached_tokens"] > 64
     assert first["choices"] == again["choices"]
+
+
+@pytest.mark.parametrize("checkpoint", ["tiny", "tiny_qwen"])
+def test_a_reply_is_the_same_when_others_run_in_each_of_its_pauses(checkpoint, request):
+    resolved = resolve_served(str(request.getfixturevalue(checkpoint)))
+    served = ServedModel(resolved, Prompter(resolved.folder))
+    model, pauses = LocalModel(served), []
+
+    def reply(tenant, parts, tokens):
+        chunks, sampling = [], Sampling(max_tokens=tokens, temperature=1, seed=tokens, logprobs=True)
+        model.run(served.prompter.build([Turn("user", parts)], 4096), sampling, tenant, chunks.append)
+        return [entry for chunk in chunks for entry in chunk.logprobs]
+
+    def overtake(ahead):
+        pauses.append(Context().run(reply, "other", ("Hello",), 1))
+
+    parts = Picture(read({"Cart": (40, 100)}), single=True, with_text=False), "Go on"
+    alone, context = reply("first", parts, 5), Context()
+    context.run(supervisor.set, SimpleNamespace(checkpoint=overtake))
+    assert context.run(reply, "second", parts, 5) == alone
+    assert len(pauses) > 10
