@@ -1,5 +1,6 @@
 """Programs that tests and proofs install for themselves, under ~/.cache/vga."""
 
+import asyncio
 import shutil
 import subprocess
 import tempfile
@@ -9,16 +10,26 @@ from model_store.backend import user_folder
 
 
 def from_conda(program: str, package: str, version: str) -> Path:
+    """From conda-forge, through conda's own library, so that no conda program has to be installed first."""
     prefix = user_folder("XDG_CACHE_HOME", ".cache") / f"{package}-{version}"
-    if not (path := prefix / "bin" / program).exists():
-        if not shutil.which("micromamba"):
-            raise RuntimeError(
-                f"{package} {version} is installed from conda-forge with micromamba, which is not on PATH. "
-                f"Install micromamba, or put the `{program}` program at {path}."
-            )
-        create = ["micromamba", "create", "-qy", "-p", str(prefix), "-c", "conda-forge"]
-        subprocess.run([*create, f"{package}={version}"], check=True)
-    return path
+    # Written last, so that an install that was cut short is finished the next time.
+    if not (stamp := prefix / "installed").exists():
+        asyncio.run(_install(f"{package}={version}", prefix))
+        stamp.touch()
+    return prefix / "bin" / program
+
+
+async def _install(spec: str, prefix: Path) -> None:
+    import rattler
+
+    cache = prefix.parent / "conda"
+    records = await rattler.solve(
+        ["conda-forge"],
+        [spec],
+        gateway=rattler.Gateway(cache_dir=cache / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=False)
 
 
 def from_debian(program: str, package: str) -> Path:
