@@ -30,7 +30,6 @@ _START_SECONDS = 900
 # `vllm serve` fails in the CPU build, whose distribution is not named vllm.
 CPU_SERVE = ("-m", "vllm.entrypoints.openai.api_server", "--model")
 VLLM_ENV = {
-    "VLLM_NO_USAGE_STATS": "1",
     "VLLM_HOST_IP": "127.0.0.1",
     "GLOO_SOCKET_IFNAME": "lo",
     "VLLM_CPU_NUM_OF_RESERVED_CPU": "0",

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import screens  # noqa: F401  # It turns telemetry off, before any test loads a library.
 from tests.support.tiny import tiny_llava_next
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -82,7 +82,7 @@ def engine(
     if dry_run:
         print(shlex.join(command))
     else:
-        os.execve(program, command, {"VLLM_NO_USAGE_STATS": "1", **os.environ})
+        os.execv(program, command)
 
 
 def _vllm_program() -> str:
