@@ -7,8 +7,9 @@ from pydantic import TypeAdapter
 
 from model_store.records import Evaluation
 from model_store.resolve import ResolvedModel, resolve
+from screens.hub import SMOLVLM
 
-BASE_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
+BASE_MODEL = SMOLVLM
 EMBEDDED_NAME = "vga-small"
 EMBEDDED_MODEL = str(Path(__file__).parent / "weights" / EMBEDDED_NAME)
 """A LoRA adapter on `BASE_MODEL`."""

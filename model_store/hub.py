@@ -14,19 +14,24 @@ from huggingface_hub.errors import (
 
 from model_store.weights import weight_files
 from screens.errors import InputError
+from screens.hub import PINS
 
 _SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
 
 
 def snapshot(model: str, weights: bool) -> Path:
-    """The folder of the model's snapshot, which is named after its commit."""
+    """The folder of the model's snapshot, which is named after its commit. A pin decides which."""
     patterns = [*_SMALL_FILES, "model*.safetensors"] if weights else _SMALL_FILES
 
     def fetch(offline: bool) -> Path:
         # Subfolders hold other formats, such as onnx/.
         return Path(
             snapshot_download(
-                model, allow_patterns=patterns, ignore_patterns=["*/*"], local_files_only=offline
+                model,
+                revision=PINS.get(model),
+                allow_patterns=patterns,
+                ignore_patterns=["*/*"],
+                local_files_only=offline,
             )
         )
 

@@ -3,20 +3,22 @@
 Our weights patch these models' tensors by name, and our measurements describe these very files.
 """
 
-from huggingface_hub import hf_hub_download
-
 EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 EMBEDDER_SOURCE = "sentence-transformers/all-MiniLM-L6-v2"
 """The checkpoint from which `EMBEDDER` was exported to ONNX."""
 SMOLVLM = "HuggingFaceTB/SmolVLM-500M-Instruct"
+LLAVA = "llava-hf/llava-v1.6-mistral-7b-hf"
 
 PINS = {
     EMBEDDER: "751bff37182d3f1213fa05d7196b954e230abad9",
     EMBEDDER_SOURCE: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     SMOLVLM: "753c1752602b5e739af7a7fa6947a635051897a3",
+    LLAVA: "2424fdd47412fccc66d91719126b420e9fbd7065",
 }
 
 
 def pinned_file(model: str, name: str) -> str:
     """The path of one of a pinned model's files. Given a commit, the client asks nothing if it is cached."""
+    from huggingface_hub import hf_hub_download
+
     return hf_hub_download(model, name, revision=PINS[model])

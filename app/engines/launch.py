@@ -8,6 +8,7 @@ from pathlib import Path
 from app.embedded import is_embedded, resolve_served
 from app.engines.vllm_plugin import SHORTCUTS
 from app.limits import MAX_IMAGES
+from screens.hub import PINS
 
 _ALWAYS = [
     *("--max-model-len", "auto"),
@@ -57,7 +58,7 @@ def hardware_flags(gpu: bool) -> list[str]:
 
 def vllm_command(model: str, gpu: bool, extra: list[str]) -> list[str]:
     """`extra` comes last, and vLLM takes the last of a repeated flag."""
-    source = [model]
+    source = [model, "--revision", PINS[model]] if model in PINS else [model]
     if Path(model).exists() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):  # vLLM fetches a Hub id itself
         resolved = resolve_served(model)
         source = [resolved.source, "--served-model-name", f"{resolved.name}@{resolved.version}", model]

@@ -9,11 +9,11 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import AutoModel
 
-from screens.embedding import Floats, model_file
+from screens.embedding import Floats
+from screens.hub import EMBEDDER, EMBEDDER_SOURCE, PINS, pinned_file
 from training.locator.glossary import Concept
 from training.locator.labels import View
 
-_MODEL = "sentence-transformers/all-MiniLM-L6-v2"  # what the ONNX file was exported from
 _EPOCHS = 3
 _RANK = 12
 _RATE = 2e-3
@@ -76,10 +76,13 @@ class Encoder(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         torch.manual_seed(0)  # Encoders that start alike can be averaged afterwards.
-        self._tokenizer = Tokenizer.from_file(model_file("tokenizer.json"))
+        self._tokenizer = Tokenizer.from_file(pinned_file(EMBEDDER, "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_TOKENS)
-        self.model = AutoModel.from_pretrained(_MODEL, add_pooling_layer=False).requires_grad_(False).eval()
+        model = AutoModel.from_pretrained(
+            EMBEDDER_SOURCE, revision=PINS[EMBEDDER_SOURCE], add_pooling_layer=False
+        )
+        self.model = model.requires_grad_(False).eval()
         self._names = [name for name, layer in self.model.named_modules() if isinstance(layer, nn.Linear)]
         self.adapters = nn.ModuleList(self._adapt(self.model.get_submodule(name)) for name in self._names)
 
