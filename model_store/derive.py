@@ -24,6 +24,29 @@ def layout_free(name: str) -> str:
 
 def derive(base: Path, changed: Mapping[str, Tensor], notes: Path, out: Path) -> None:
     """`changed` is by `layout_free` name. `NOTES` come from the folder `notes`."""
+    sources = _sources(base, changed, notes)
+    with scratch(out.parent) as partial:
+        (folder := partial / "checkpoint").mkdir()
+        for source in sources:
+            write_synced(folder / source.path, source.read())
+        sync_folder(folder)
+        try:
+            folder.rename(out)
+        except OSError:
+            if not (out / "config.json").is_file():
+                raise
+        sync_folder(out.parent)
+
+
+def is_whole(base: Path, notes: Path, out: Path) -> bool:
+    """Whether `out` has every file that `derive` writes, at its size. Changing a tensor keeps its size."""
+    try:
+        return all((out / file.path).stat().st_size == file.size for file in _sources(base, {}, notes))
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+
+
+def _sources(base: Path, changed: Mapping[str, Tensor], notes: Path) -> list[Source]:
     shards = read_shards(base)
     if unknown := changed.keys() - set(map(layout_free, all_tensors(shards))):
         raise InputError(f"{base} has no tensor that matches {min(unknown)}.")
@@ -33,14 +56,4 @@ def derive(base: Path, changed: Mapping[str, Tensor], notes: Path, out: Path) ->
     }
     paths = [path for path in small_files(base) if path.name not in (*NOTES, INDEX_FILE)]
     paths += [notes / name for name in NOTES if (notes / name).is_file()]
-    with scratch(out.parent) as partial:
-        (folder := partial / "checkpoint").mkdir()
-        for source in [*(Source.of_file(path.name, path) for path in paths), *rewritten(weights)]:
-            write_synced(folder / source.path, source.read())
-        sync_folder(folder)
-        try:
-            folder.rename(out)
-        except OSError:
-            if not (out / "config.json").is_file():
-                raise
-        sync_folder(out.parent)
+    return [*(Source.of_file(path.name, path) for path in paths), *rewritten(weights)]

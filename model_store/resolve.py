@@ -1,6 +1,7 @@
 """From what a user calls a model to files that can be loaded, and the version that they are."""
 
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,13 +48,17 @@ def _from_folder(folder: Path, store_url: str | None, weights: bool) -> Resolved
 
 
 def _from_adapter(folder: Path, store_url: str | None, weights: bool) -> ResolvedModel:
-    """Merged into the cache once. Without the weights, the base's configs serve as they are."""
-    from model_store import adapter
+    """Merged into the cache, unless a whole copy is there. Without the weights, the base's configs serve."""
+    from model_store import adapter, derive, disk
 
     base = resolve(adapter.base_of(folder), store_url, weights)
     version = adapter.fingerprint(folder, base.version)[:VERSION_DIGITS]
     merged = user_folder("XDG_CACHE_HOME", ".cache") / "merged" / version
-    if weights and not merged.is_dir():
+    if weights and not derive.is_whole(base.folder, folder, merged):
+        if merged.exists():
+            # Another process may be clearing the same damaged copy away.
+            with disk.scratch(merged.parent) as trash, suppress(FileNotFoundError):
+                merged.rename(trash / "damaged")
         print(f"Merging {folder.name} into {base.name}, once.", file=sys.stderr)
         adapter.merge(base.folder, folder, merged)
     return ResolvedModel(folder.name, version, str(merged), merged if weights else base.folder)

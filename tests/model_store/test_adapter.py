@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -50,6 +52,16 @@ def test_an_adapter_is_merged_once_and_without_torch(tiny, adapter):
 
     edit_json(adapter / "adapter_config.json", lora_alpha=16)
     assert contents(resolve(str(adapter)).folder) != contents(whole.folder)
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "config.json", "tokenizer.json"])
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 100)], ids=["lost", "cut"])
+def test_a_damaged_merge_is_rebuilt(adapter, name, damage):
+    merged = resolve(str(adapter)).folder
+    whole = contents(merged)
+    damage(merged / name)
+    assert contents(resolve(str(adapter)).folder) == whole
+    assert list(merged.parent.iterdir()) == [merged]
 
 
 def test_the_store_keeps_an_adapter_merged_and_names_its_base(tiny, adapter, tmp_path):
