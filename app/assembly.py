@@ -1,6 +1,6 @@
 """From settings to a pipeline: which model, on which engine."""
 
-from contextlib import suppress
+import json
 
 import httpx
 
@@ -11,12 +11,17 @@ from app.metrics import Metrics
 from app.model import ServedModel
 from app.pipeline import Pipeline
 from app.settings import Settings
+from screens.errors import InputError
 from screens.prompt import Prompter
+
+
+class ModelUnknownError(InputError):
+    """No model was named, and no vLLM server has said which it serves."""
 
 
 def assemble(settings: Settings, preload: bool = False) -> Pipeline:
     urls = settings.engine_urls
-    name = settings.model or _served_by(urls)
+    name = settings.model or (_served_by(urls) if urls else None)
     resolved = resolve_served(name, settings.store, weights=not urls)
     model = ServedModel(resolved, Prompter(resolved.folder), is_embedded(name))
     metrics = Metrics()
@@ -26,13 +31,19 @@ def assemble(settings: Settings, preload: bool = False) -> Pipeline:
     return Pipeline(model, engine, metrics, settings.cache_mb * 2**20)
 
 
-def _served_by(urls: list[str]) -> str | None:
+def _served_by(urls: list[str]) -> str:
     for url in urls:
-        with suppress(httpx.HTTPError, ValueError, LookupError, TypeError):
-            first = httpx.get(f"{url}/v1/models", timeout=5, trust_env=False).json()["data"][0]
-            if is_merged_copy(first["root"]):
-                return EMBEDDED_NAME
+        try:
+            reply = httpx.get(f"{url}/v1/models", timeout=5, trust_env=False).raise_for_status()
+            first = reply.json()["data"][0]
+            name, root = first["id"], first["root"]
             # A store version is named by its reference: its folder may be on another machine.
-            from_store = first["root"].endswith(first["id"].replace("@", "/")) and "@" in first["id"]
-            return str(first["id"] if from_store else first["root"])
-    return None
+            from_store = "@" in name and root.endswith(name.replace("@", "/"))
+            return EMBEDDED_NAME if is_merged_copy(root) else str(name if from_store else root)
+        except httpx.HTTPStatusError as error:
+            problem = f"answers HTTP {error.response.status_code}"
+        except httpx.HTTPError as error:
+            problem = f"cannot be reached ({type(error).__name__})"
+        except (json.JSONDecodeError, UnicodeError, LookupError, TypeError, AttributeError):
+            problem = "did not answer as vLLM does"
+    raise ModelUnknownError(f"Without --model, vLLM must say which model it serves, but it {problem}.")

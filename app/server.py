@@ -11,9 +11,7 @@ from types import FrameType
 
 import uvicorn
 
-from app.admission import Admission
-from app.api.factory import create_app
-from app.assembly import assemble
+from app.gateway import Gateway
 from app.settings import Settings
 from screens.errors import InputError
 
@@ -23,18 +21,22 @@ log = logging.getLogger(__name__)
 class _Server(uvicorn.Server):
     """uvicorn would stop listening at SIGTERM, before a probe could learn that the gateway is leaving."""
 
-    def __init__(self, config: uvicorn.Config, admission: Admission) -> None:
+    def __init__(self, config: uvicorn.Config, gateway: Gateway) -> None:
         super().__init__(config)
-        self._admission = admission
+        self._gateway = gateway
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        if sig == signal.SIGTERM and not self._admission.stopping:
-            self._admission.stop()
+        admission = self._gateway.admission
+        if sig == signal.SIGTERM and not admission:
+            self.should_exit = True
+        elif sig == signal.SIGTERM and admission and not admission.stopping:
+            admission.stop()
         else:
             super().handle_exit(sig, frame)
 
     async def on_tick(self, counter: int) -> bool:
-        return await super().on_tick(counter) or self._admission.drained
+        admission = self._gateway.admission
+        return await super().on_tick(counter) or bool(admission and admission.drained)
 
 
 def serve(settings: Settings) -> None:
@@ -78,9 +80,9 @@ def _bind(settings: Settings) -> socket.socket:
 
 
 def _server(settings: Settings) -> uvicorn.Server:
-    app = create_app(settings, assemble(settings, preload=True))
-    config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="on", timeout_keep_alive=75)
-    return _Server(config, app.state.admission)
+    gateway = Gateway(settings)
+    config = uvicorn.Config(gateway, log_config=None, access_log=False, lifespan="on", timeout_keep_alive=75)
+    return _Server(config, gateway)
 
 
 def _url(listener: socket.socket) -> str:
