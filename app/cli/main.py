@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 import typer
@@ -31,8 +32,18 @@ cli.add_typer(models, name="models")
 cli.command("eval")(evaluate)
 
 
+def _leave_quickly() -> None:
+    """Leaves our objects to the operating system: collecting torch's would add a second to every command.
+
+    A library built with nanobind, such as Triton 3.9, then lists them as leaks. It has no switch for that,
+    so standard error ends here, after the command's own output and its libraries' exit handlers.
+    """
+    gc.freeze()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
 def main() -> None:
-    atexit.register(gc.freeze)  # A last search of torch's objects would add a second to every command.
+    atexit.register(_leave_quickly)
     try:
         sys.exit(cli(standalone_mode=False, args=sys.argv[1:] or ["--help"]))
     except typer.TyperException as error:

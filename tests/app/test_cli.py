@@ -75,3 +75,14 @@ def test_engine_dry_run_prints_one_shell_command(tiny):
     assert words[:3] == ["vllm", "serve", str(tiny)]
     assert words[-2:] == ["--port", "9"]
     assert json.loads(words[words.index("--speculative-config") + 1])["method"] == "ngram"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="Triton is built only for Linux")
+def test_an_error_is_the_last_line_beside_a_library_that_reports_leaks(tmp_path):
+    """torch for CUDA loads Triton, which since 3.9 lists what was not freed at exit."""
+    install = ["pip", "install", "--quiet", "--no-deps", "--python", sys.executable, "--target", tmp_path]
+    subprocess.run([sys.executable, "-m", "uv", *install, "triton==3.9.0"], check=True)
+    (tmp_path / "sitecustomize.py").write_text("import triton")
+    result = vga("ask", "missing.png", "What?", PYTHONPATH=str(tmp_path))
+    assert (result.returncode, result.stderr) == (1, "vga: missing.png: No such file or directory\n")
