@@ -43,7 +43,7 @@ def fuse(pixels: Pixels, detection: Detection, nodes: Sequence[Node], within: Bo
     """`nodes` are in image pixels. `within` is the part of the screen that was read."""
     screen = Box(0, 0, pixels.shape[1], pixels.shape[0])
     area = within or screen
-    elements = list(detection.elements)
+    elements = _with_wheel_rows(detection.elements, nodes)
     index = BoxIndex(element.content for element in elements)
     readings = {
         i: _reading(node, elements, index)
@@ -83,6 +83,11 @@ def fuse(pixels: Pixels, detection: Detection, nodes: Sequence[Node], within: Bo
                 for j in index.inside(node.box)
                 if not elements[j].system and target.contains(*elements[j].content.center)
             ]
+            if node.selected and node.role == "button":
+                # An iOS tab is one node for its icon and its label, and the label is what people name.
+                for j in inside:
+                    if _key(node.description) and _key(elements[j].text) == _key(node.description):
+                        elements[j] = replace(elements[j], selected=True)
             if (twin := _stands_for(node, inside, elements)) is not None:
                 known = elements[twin]
                 elements[twin] = (
@@ -107,6 +112,27 @@ def _key(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 
+def _with_wheel_rows(elements: Sequence[Element], nodes: Sequence[Node]) -> list[Element]:
+    """The rows of a picker wheel look like a wrapped label, but only one of them is selected."""
+    wheels = BoxIndex(node.box for node in nodes if node.role == "picker")
+    rows: list[Element] = []
+    for element in elements:
+        if len(element.lines) > 1 and wheels.overlapping(element.content):
+            rows += [
+                replace(element, box=line.box, content=line.box, text=line.text, lines=(line,))
+                for line in element.lines
+            ]
+        else:
+            rows.append(element)
+    return rows
+
+
+def _shows_value(row: str, value: str) -> bool:
+    """Whole words, since 2025 is nearly 2026. A value may add a unit, and a row may span several wheels."""
+    seen, said = (" ".join(re.findall(r"\w+", text.casefold())) for text in (row, value))
+    return bool(seen) and (f"{said} ".startswith(f"{seen} ") or f" {said} " in f" {seen} ")
+
+
 def _reading(node: Node, elements: Sequence[Element], index: BoxIndex) -> list[int]:
     """The elements in the node's box that say what it says."""
     said, found = _key(node.text), []
@@ -117,7 +143,10 @@ def _reading(node: Node, elements: Sequence[Element], index: BoxIndex) -> list[i
             if line.box.intersect(node.box).area > 0.4 * min(line.box.area, node.box.area)
         ]
         seen = _key("".join(line.text for line in lines))
-        if seen and (
+        if node.role == "picker":
+            if _shows_value(" ".join(line.text for line in lines), node.text):
+                found.append(i)
+        elif seen and (
             seen == said or (min(len(seen), len(said)) > 2 and fuzz.partial_ratio(seen, said) >= 80)
         ):
             found.append(i)

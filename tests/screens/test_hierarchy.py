@@ -1,5 +1,6 @@
 import json
 import time
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,7 @@ from screens.errors import InputError
 from screens.geometry import Box
 from screens.hierarchy import MAX_NODES, parse_hierarchy
 from tests.support.drawn import dump, node
+from tests.support.saved import ADB_LINE, WARNINGS, by_powershell, by_webdriver, untidy
 
 DECLARATION = "<?xml version='1.0' encoding='UTF-8' standalone='yes' ?>\n"
 SWITCH = dump(
@@ -54,7 +56,17 @@ def test_uiautomator():
         "\ufeff" + DECLARATION + SWITCH,
         "\r\n\r\n" + (DECLARATION + SWITCH).replace("><", ">\r\n<") + "\r\n",
         DECLARATION.replace("UTF-8", "UTF-16") + SWITCH,
+        f"<capture>{SWITCH}</capture>",
+        WARNINGS + DECLARATION + SWITCH,
+        "<3>WSL (8) ERROR: no path " + SWITCH + "\0",
+        by_powershell(DECLARATION + SWITCH + ADB_LINE),
+        by_powershell(untidy(SWITCH)),
+        by_webdriver(DECLARATION + SWITCH),
+        by_powershell(by_webdriver(untidy(SWITCH))),
+        "HTTP/1.1 200 OK\r\n\r\n" + by_webdriver(SWITCH),
+        json.dumps(SWITCH),
     ],
+    ids=lambda saved: str(len(saved)),
 )
 def test_files_as_they_are_saved(saved):
     assert parse_hierarchy(saved) == parse_hierarchy(SWITCH)
@@ -64,6 +76,74 @@ def test_files_as_they_are_saved(saved):
 def test_bytes_in_any_unicode_encoding(encoding):
     assert parse_hierarchy((DECLARATION + SWITCH).encode(encoding)) == parse_hierarchy(SWITCH)
     assert [parse_hierarchy(blank.encode(encoding)) for blank in ("", "\n", " \r\n")] == [None] * 3
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("Hi &#55357;&#56832;", "Hi \U0001f600"),
+        ("&#xD83D;&#xde00;&#128512;", "\U0001f600\U0001f600"),
+        ("\ud83d\ude00 cut&#55357; \ude00short", "\U0001f600 cut short"),
+        ("a&#0;b&#27;c\0d\x1be&#xFFFF;f&#9999999;", "abcdef"),
+        ("< Back", "< Back"),
+        ("<b>1 <2</b> <br/>", "<b>1 <2</b> <br/>"),
+        ("Q&A &amp; more&nbsp;&eacute; ?a=1&copy=2 &own;", "Q&A & more é ?a=1&copy=2 &own;"),
+        ("&amp;#0; &lt;&#34;&#10;&quot; it's <", '&#0; <" " it\'s <'),
+    ],
+    ids=range(8),
+)
+def test_text_that_xml_forbids(written, read):
+    source = dump(node((0, 0, 9, 9), text=written), node((0, 9, 9, 18), text="Next"))
+    for saved in (source, source.encode(errors="surrogatepass"), by_webdriver(source)):
+        assert [found.text for found in parse_hierarchy(saved).nodes] == ["", read, "Next"]
+
+
+@given(st.lists(st.text(st.sampled_from("<>/&#;x0 a='\0\n\ud83d"), max_size=12), min_size=1, max_size=4))
+def test_a_repair_keeps_every_node(texts):
+    try:
+        found = parse_hierarchy(dump(*(node((0, i, 9, 9), text=text) for i, text in enumerate(texts))))
+    except InputError:
+        assert any("<" in text and "=" in text for text in texts)
+        return
+    assert [child.box.y1 for child in found.nodes[1:]] == list(range(len(texts)))
+
+
+@pytest.mark.parametrize("whole", [SWITCH, IOS, untidy(SWITCH).removesuffix(ADB_LINE)], ids=len)
+def test_a_dump_cut_anywhere_is_refused(whole):
+    for end in range(1, len(whole)):
+        cut = whole[:end]
+        for saved in (cut, cut + ADB_LINE, by_powershell(cut), by_webdriver(cut)):
+            with pytest.raises(InputError):
+                parse_hierarchy(saved)
+
+
+@pytest.mark.parametrize("whole", [by_webdriver(SWITCH).encode(), SWITCH.encode("utf-16")], ids=len)
+def test_a_file_cut_at_any_byte_is_refused(whole):
+    for end in range(3, len(whole)):
+        with pytest.raises(InputError):
+            parse_hierarchy(whole[:end])
+
+
+@pytest.mark.parametrize("whole", [SWITCH, IOS], ids=len)
+def test_a_dump_with_a_piece_missing_never_loses_a_node_that_is_still_in_it(whole):
+    """A lost quote must not make the following nodes into text, nor a lost start make them a warning."""
+    count = len(parse_hierarchy(whole).nodes)
+    for at in range(len(whole) - 1):
+        for damaged in [whole[at:]] + [whole[:at] + whole[at + 1 :]] * (whole[at] in '"<>/'):
+            with suppress(InputError):
+                assert len(parse_hierarchy(damaged).nodes) == count
+
+
+def test_ios_selection_and_picker_wheels():
+    def only(kind, attributes):
+        source = f'<XCUIElementType{kind} {attributes} x="0" y="100" width="90" height="216"/>'
+        return parse_hierarchy(source).nodes[0]
+
+    assert only("Button", 'value="1"').selected and only("Cell", 'traits="Selected, Button"').selected
+    assert not only("Button", 'value="1" traits="Button"').selected
+    assert not only("Button", 'value="2"').selected and not only("StaticText", 'value="1"').selected
+    wheel = only("PickerWheel", 'value="June" label="Month"')
+    assert (wheel.text, wheel.description, wheel.box) == ("June", "Month", (0, 192, 90, 224))
 
 
 def test_appium_android_names_tags_by_class_and_states_its_size():
@@ -104,6 +184,10 @@ def test_rico_is_scaled_by_its_canvas_and_drops_what_is_invisible():
     )
 
 
+def test_control_characters_in_json_are_dropped_too():
+    assert parse_hierarchy(rico({"bounds": [0, 0, 9, 9], "text": "P\x1bay\0\ud83d"})).nodes[1].text == "Pay"
+
+
 def test_a_dialog_root_is_not_taken_for_the_screen():
     dialog = parse_hierarchy(f"<hierarchy>{node((90, 700, 990, 1180))}</hierarchy>")
     assert dialog.placed((1080, 1920))[0].box == (90, 700, 990, 1180)
@@ -133,7 +217,18 @@ def test_passwords_are_never_kept(source):
     [
         ("ERROR: could not get idle state.", "starts 'ERROR: could not"),
         ("\n<hierarchy>\n<node></hierarchy>", "line 3, column 9"),
-        (SWITCH[:-20], "not valid XML at line 1"),
+        (SWITCH[:-20], "not valid XML at line 1.*cut off"),
+        (WARNINGS + "<hierarchy>\n<node></hierarchy>", "line 4, column 9"),
+        (SWITCH + ADB_LINE + SWITCH, "more nodes after its end"),
+        ("<hierarchy><a b='c/><node bounds=' d='e'/></hierarchy>", "not valid XML"),
+        (dump(node((0, 0, 9, 9), text="Café")).encode("cp1252"), "save all of it as UTF-8"),
+        (by_webdriver({"error": "invalid session id"}), "WebDriver's error 'invalid session id'"),
+        (by_webdriver({"type": "Application", "children": []}), "format=xml"),
+        (by_webdriver(by_webdriver(SWITCH)), "neither XML"),
+        (WARNINGS + '<!DOCTYPE a [<!ENTITY b "bb">]><hierarchy a="&b;"/>', "DOCTYPE"),
+        (by_webdriver('<!DOCTYPE a [<!ENTITY b "bb">]><hierarchy a="&b;"/>'), "DOCTYPE"),
+        ('<hierarchy a="&#0;">' + "<a/>" * MAX_NODES, "more than 20,000 nodes"),
+        ('<hierarchy a="' + "&" * 2_000_001 + '"/>', "more than 2,000,000 values"),
         ('<hierarchy>\n<node bounds="1,2"/></hierarchy>', "line 2: bounds '1,2'"),
         ('<XCUIElementTypeOther x="nan"/>', "finite numbers"),
         ("<html><p>Hello</p></html>", "not from uiautomator"),
@@ -147,7 +242,7 @@ def test_passwords_are_never_kept(source):
         ('{"bounds":[0,0,1,1],"children":[' * 300 + "]}" * 300, "nested more than"),
         ("<hierarchy>" + "<a/>" * MAX_NODES, "more than 20,000 nodes"),
     ],
-    ids=lambda value: value[:24],
+    ids=lambda value: str(value[:24]),
 )
 def test_a_malformed_one_names_the_place(source, message):
     with pytest.raises(InputError, match=message) as caught:
