@@ -69,6 +69,7 @@ def bombs(http: httpx.Client) -> dict[str, Callable[[], int]]:
         "XML entities": form(
             hierarchy=f'<!DOCTYPE a [<!ENTITY e0 "a">{entities}]><hierarchy>&e10;</hierarchy>'
         ),
+        "XML of 4 million faults to repair": form(hierarchy='<hierarchy a="' + "&#0;" * 4_000_000 + '"/>'),
         "XML 10,000 deep": form(hierarchy=node * 10_000 + "</node>" * 10_000),
         "Rico JSON 10,000 deep": form(hierarchy=child * 10_000 + "]}" * 10_000),
         "Rico JSON of 6 million objects": form(hierarchy='{"a": [' + "{}," * 6_000_000 + "{}]}"),

@@ -45,9 +45,9 @@ def _image(data: bytes) -> None:
 
 
 def _hierarchy(data: bytes) -> None:
-    hierarchy = parse_hierarchy(data.decode(errors="replace"))
+    hierarchy = parse_hierarchy(data)
     for width, height in ((1080, 2400), (2400, 1080), (1, 1)):
-        for node in hierarchy.placed((width, height)):
+        for node in hierarchy.placed((width, height)) if hierarchy else ():
             assert not node.box.area or (node.box.x2 <= width and node.box.y2 <= height)
             (node.text + node.description + node.resource_id).encode()
 
@@ -108,6 +108,15 @@ _IOS = (
     b'<XCUIElementTypeTextField x="1" y="2.5" width="30" height="40" value="a" label="b" visible="true"/>'
     b"</XCUIElementTypeApplication></AppiumAUT>"
 )
+_UNTIDY = b"A warning\n" + _ANDROID.replace(b'"On"', b'"&#55357;&#xDE00;&#0; < & &nbsp;"') + b"dumped to: a"
+_SAVED = (_UNTIDY, _UNTIDY.decode().encode("utf-16"), json.dumps({"value": _IOS.decode()}).encode())
+_PNG = _picture("P", "PNG")
+_EXIF = _PNG[_PNG.index(b"eXIf") - 4 : _PNG.index(b"IDAT") - 4]
+_CAPTURES = (
+    b"data:image/png;base64,iVBORw0K\nGgo=",
+    b"A warning\r\n" + _PNG.replace(b"\n", b"\r\n"),
+    _PNG.replace(_EXIF, b"")[:-12] + _EXIF + _PNG[-12:],
+)
 _NODE = {"bounds": [0, 0, 9, 9], "class": "a.Button", "content-desc": [None], "ancestors": ["a"], "text": "b"}
 _RICO = {"activity_name": "a/b", "activity": {"root": _NODE | {"children": [_NODE, None]}}}
 _ASK = {"image": "AAAA", "question": "a", "resolution": 336, "screen_size": [1, 2], "stream": None}
@@ -134,8 +143,8 @@ _CHAT = {
 }
 
 TARGETS = {
-    "image": Target(_image, (b"data:image/png;base64,iVBORw0K\nGgo=", *(_picture(*p) for p in _PICTURES))),
-    "xml": Target(_hierarchy, (_ANDROID, _IOS)),
+    "image": Target(_image, (*_CAPTURES, *(_picture(*p) for p in _PICTURES))),
+    "xml": Target(_hierarchy, (_ANDROID, _IOS, *_SAVED)),
     "rico": Target(_hierarchy, (json.dumps(_RICO).encode(),)),
     "ask": Target(_ask, (json.dumps(_ASK).encode(), _FORM + b"--b--\r\n")),
     "chat": Target(_chat, (json.dumps(_CHAT).encode(),)),

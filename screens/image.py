@@ -14,6 +14,7 @@ from PIL import ImageCms, ImageFile, JpegImagePlugin, PngImagePlugin, WebPImageP
 
 from screens.errors import InputError
 from screens.geometry import Size
+from screens.image_file import known_fault, orientation, restored
 
 MAX_PIXELS = 50_000_000
 MAX_SIDE = 40_000
@@ -23,7 +24,7 @@ Pixels = NDArray[np.uint8]
 
 # Opened by class: `Image.open` would try every other parser on the bytes, and warn before our own limit.
 _READERS: dict[bytes, type[ImageFile.ImageFile]] = {
-    b"\x89PNG": PngImagePlugin.PngImageFile,
+    b"\x89PNG\r\n\x1a\n": PngImagePlugin.PngImageFile,
     b"\xff\xd8\xff": JpegImagePlugin.JpegImageFile,
     b"RIFF": WebPImagePlugin.WebPImageFile,
 }
@@ -65,25 +66,38 @@ def from_base64(text: str) -> bytes:
         raise _unreadable("The image is not valid base64 or a base64 data URL.") from None
 
 
+def looks_like_image(start: bytes) -> bool:
+    """Whether a file that starts so is a screenshot, readable or not."""
+    is_other_riff = start.startswith(b"RIFF") and start[8:12] != b"WEBP"
+    return bool(_reader(restored(start)) or known_fault(start)) and not is_other_riff
+
+
 def decode(data: bytes) -> Screenshot:
-    reader = next((cls for magic, cls in _READERS.items() if data.startswith(magic)), None)
+    if not data:
+        raise _unreadable("The image is empty.")
+    file_id, data = content_id(data), restored(data)
+    reader = _reader(data)
     if reader is None:
-        raise _unreadable("The image is not a PNG, JPEG or WebP file." if data else "The image is empty.")
+        raise _unreadable(known_fault(data) or "The image is not a PNG, JPEG or WebP file; save it as one.")
     damaged = f"The {reader.format} image is truncated or damaged"
     try:
         # Pillow bounds what a header may unpack to. libvips does not, but reads pixels twice as fast.
-        reader(io.BytesIO(data))
+        turn = orientation(reader(io.BytesIO(data)), data)
     except Exception as error:  # Pillow's parsers raise a dozen types for a damaged file.
         raise _unreadable(f"{damaged}: {error}") from None
     load = getattr(pyvips.Image, f"{reader.format}load_buffer".lower())
     try:
         image = load(data, access="sequential", fail_on="error")
         _check_size(image.width, image.height)
-        pixels = _on_white(_to_srgb(_upright(image)))
+        pixels = _on_white(_to_srgb(_upright(image, turn)))
     except pyvips.Error:  # Its text is shared by all threads, and so may be another request's.
         raise _unreadable(f"{damaged}.") from None
     pixels.flags.writeable = False
-    return Screenshot(content_id(data), pixels)
+    return Screenshot(file_id, pixels)
+
+
+def _reader(data: bytes) -> type[ImageFile.ImageFile] | None:
+    return next((cls for magic, cls in _READERS.items() if data.startswith(magic)), None)
 
 
 def _unreadable(message: str) -> InputError:
@@ -99,9 +113,13 @@ def _check_size(width: int, height: int) -> None:
         )
 
 
-def _upright(image: pyvips.Image) -> pyvips.Image:
-    turned = image.get_typeof("orientation") and image.get("orientation") != 1
-    return image.copy_memory().autorot() if turned else image
+def _upright(image: pyvips.Image, turn: int | None) -> pyvips.Image:
+    turn = turn or (image.get("orientation") if image.get_typeof("orientation") else 1)
+    if turn == 1:
+        return image
+    image = image.copy_memory().copy()
+    image.set_type(pyvips.GValue.gint_type, "orientation", turn)
+    return image.autorot()
 
 
 def _to_srgb(image: pyvips.Image) -> pyvips.Image:

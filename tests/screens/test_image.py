@@ -8,13 +8,18 @@ import pytest
 import pyvips
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageOps
 
 from screens.errors import InputError
 from screens.image import decode, from_base64
 from tests.support.images import encode
+from tests.support.saved import HEIC, as_text, by_adb_shell, exif, with_last_chunk
 
 RED = Image.new("RGB", (30, 20), (200, 30, 30))
+NOISE = Image.fromarray(np.random.default_rng(0).choice(np.uint8([10, 13, 200]), (20, 30, 3)))
+CAPTURE = encode(NOISE, compress_level=0)  # Uncompressed, so that it is full of CR and LF.
+XMP = b'<x:xmpmeta><rdf:Description tiff:Orientation="6"/></x:xmpmeta>'
+XMP_CHUNK = b"XML:com.adobe.xmp\0\0\0\0\0" + XMP
 
 
 @pytest.mark.parametrize(
@@ -70,6 +75,68 @@ def test_exif_rotation_is_applied():
     shot = decode(encode(image, "JPEG", exif=exif))
     assert shot.size == (20, 40)
     assert shot.pixels[4, 15, 0] < 40 < shot.pixels[4, 4, 0]
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_after_a_pngs_pixels(orientation, order):
+    data = with_last_chunk(CAPTURE, b"eXIf", exif(orientation, order))
+    assert np.array_equal(decode(data).pixels, ImageOps.exif_transpose(Image.open(io.BytesIO(data))))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        with_last_chunk(CAPTURE, b"iTXt", XMP_CHUNK),
+        with_last_chunk(CAPTURE, b"tEXt", b"Raw profile type exif\0\nexif\n26\n" + exif(6).hex().encode()),
+        with_last_chunk(CAPTURE, b"eXIf", b"Exif\0\0" + exif(6)),
+        by_adb_shell(with_last_chunk(CAPTURE, b"eXIf", exif(6))),
+        encode(NOISE, "JPEG", xmp=XMP),
+        encode(NOISE, "WEBP", xmp=XMP.replace(b' tiff:Orientation="6"/>', b"><tiff:Orientation>6<")),
+    ],
+    ids=len,
+)
+def test_rotation_wherever_it_is_stated(data):
+    assert decode(data).size == (20, 30)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        with_last_chunk(with_last_chunk(CAPTURE, b"eXIf", exif(1)), b"iTXt", XMP_CHUNK),
+        with_last_chunk(CAPTURE, b"eXIf", exif(6)[:11]),
+        with_last_chunk(CAPTURE, b"eXIf", exif(9)),
+    ],
+    ids=["exif outranks xmp", "cut off", "no such rotation"],
+)
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
+def test_what_does_not_rotate(data):
+    assert np.array_equal(decode(data).pixels, NOISE)
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r\r\n"])
+@pytest.mark.parametrize("warning", [b"", b"[Warning] Multiple displays were found\n"])
+def test_a_screencap_through_adb_shell_is_restored(warning, ending):
+    assert np.array_equal(decode(by_adb_shell(warning + CAPTURE, ending)).pixels, NOISE)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (HEIC, "is HEIC.*Convert it to PNG"),
+        *(
+            (as_text(CAPTURE, code_page, encoding), "saved as text.*PowerShell.*adb pull")
+            for code_page in ("cp437", "cp936", "cp932", "utf-8")
+            for encoding in ("utf-16", "utf-8", "ascii")
+        ),
+        (CAPTURE.replace(b"\r\n", b"\n"), "saved as text"),
+        (struct.pack("<4I", 30, 20, 1, 1) + NOISE.convert("RGBA").tobytes(), "without -p"),
+    ],
+    ids=lambda value: str(len(value)),
+)
+def test_what_cannot_be_read_gets_its_cause_and_cure(data, message):
+    with pytest.raises(InputError, match=message):
+        decode(data)
 
 
 def test_one_changed_pixel_changes_the_id():
