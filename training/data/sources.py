@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import astuple
 from functools import cache
 from importlib.metadata import version
@@ -14,13 +15,26 @@ from screens import ocr
 from screens.errors import InputError
 from screens.geometry import Box
 from screens.hierarchy import Hierarchy, parse_hierarchy
-from screens.image import Screenshot, content_id, decode
+from screens.image import Screenshot, content_id, decode, looks_like_image
 from screens.screen import Screen
 from training.data.files import Cache, digest
-from training.jsonfile import read_text
 
 MAX_FILE_BYTES = 100_000_000
-_IMAGES = (".png", ".jpg", ".jpeg", ".webp")
+# Formats that are not read are here too, so that the report names each such file.
+_IMAGES = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".webp",
+    ".heic",
+    ".heif",
+    ".avif",
+    ".gif",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".jxl",
+)
 _HIERARCHIES = (".xml", ".json", ".XML", ".JSON")
 _LINES = TypeAdapter(list[tuple[str, Box, float, tuple[int, ...]]])
 
@@ -44,17 +58,42 @@ def find_screens(folder: Path) -> list[Path]:
 
 
 def _images(folder: Path) -> Iterator[Path]:
+    """A folder that cannot be listed comes as if it were an image, so that it is reported like one."""
+    errors: list[OSError] = []
+    root = folder.resolve()
+    linked: set[Path] = set()
+
+    def enters(path: Path) -> bool:
+        if not path.is_symlink():
+            return True
+        target = path.resolve()
+        known = target in linked or target.is_relative_to(root) or root.is_relative_to(target)
+        linked.add(target)
+        return not known
+
     # Hidden names are a tool's own, such as the `._shot.png` that macOS leaves in an archive.
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        for name in names:
-            if not name.startswith(".") and name.lower().endswith(_IMAGES):
-                yield Path(parent, name)
+    for parent, folders, names in os.walk(folder, onerror=errors.append, followlinks=True):
+        folders[:] = [name for name in sorted(folders) if name[0] != "." and enters(Path(parent, name))]
+        yield from filter(_is_image, (Path(parent, name) for name in names if name[0] != "."))
+    yield from (Path(error.filename) for error in errors)
+
+
+def _is_image(path: Path) -> bool:
+    """By its name or, where that does not say, by its first bytes."""
+    if path.suffix.lower() in _IMAGES:
+        return True
+    if path.suffix in _HIERARCHIES or not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return looks_like_image(file.read(4096))
+    return False
 
 
 def open_screen(image: Path, cache: Cache | None) -> Opened:
     """Without a readable hierarchy, the pixels alone are used."""
     try:
+        if image.is_dir():
+            raise InputError("This folder cannot be listed; check its permissions.")
         shot = decode(_checked(image).read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read it: {error.strerror}.") from None
@@ -79,8 +118,8 @@ def _hierarchy(image: Path) -> Hierarchy | None:
     places = [image.with_suffix(suffix) for suffix in _HIERARCHIES]
     if image.parent.name == "screenshots":  # Rico's interaction traces
         places.append(image.parents[1] / "view_hierarchies" / f"{image.stem}.json")
-    path = next((path for path in places if path.is_file()), None)
-    return parse_hierarchy(read_text(_checked(path))) if path else None
+    found = (parse_hierarchy(_checked(path).read_bytes()) for path in places if path.is_file())
+    return next(filter(None, found), None)
 
 
 def _lines(shot: Screenshot, cache: Cache | None) -> list[ocr.Line]:
