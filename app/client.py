@@ -42,6 +42,8 @@ class Reply:
     """For `check`; None when it cannot be told."""
     json: dict[str, Any]
     """The whole reply, with `referents`, `usage` and the rest."""
+    hierarchy: Literal["used", "stale", "none"] | None = None
+    """`stale` described another screen, and `none` was not sent or was blank. Gateways of 0.1 do not say."""
 
 
 class GatewayError(Exception):
@@ -86,7 +88,7 @@ class Client:
         *,
         task: Literal["auto", "answer", "locate", "check"] = "auto",
         resolution: Literal["auto", "336", "anyres"] = "auto",
-        hierarchy: str | None = None,
+        hierarchy: str | bytes | None = None,
         screen_size: tuple[int, int] | None = None,
         history: Sequence[tuple[str, str]] = (),
         max_tokens: int | None = None,
@@ -102,7 +104,8 @@ class Client:
             "max_tokens": max_tokens,
             "stream": on_text is not None,
         }
-        files = {"image": image} | ({"hierarchy": hierarchy.encode()} if hierarchy else {})
+        tree = hierarchy.encode(errors="surrogatepass") if isinstance(hierarchy, str) else hierarchy
+        files = {"image": image} | ({"hierarchy": tree} if tree else {})
         key = b"".join(
             hashlib.sha256(data).digest() for data in (*files.values(), repr(screen_size).encode())
         )
@@ -125,7 +128,8 @@ class Client:
         for oldest in list(self._screen_ids)[:-_SCREENS_REMEMBERED]:
             self._screen_ids.pop(oldest, None)
         target = reply["target"] and _target(reply["target"])
-        return Reply(reply["answer"], reply["short_answer"], reply["status"], target, reply["verdict"], reply)
+        said = reply["answer"], reply["short_answer"], reply["status"]
+        return Reply(*said, target, reply["verdict"], reply, reply.get("hierarchy"))
 
     def _post(
         self, options: dict[str, Any], files: dict[str, bytes], on_text: Callable[[str], object] | None

@@ -29,11 +29,12 @@ def adb(*words: object) -> bytes:
     return subprocess.check_output(["adb", "exec-out", shlex.join(map(str, words))], timeout=60)
 
 
-def look(pause: float) -> tuple[bytes, str | None]:
+def look(pause: float) -> tuple[bytes, bytes | None]:
     """The screen once it has settled, and its hierarchy if uiautomator can give one."""
     time.sleep(pause)
-    dump = adb("uiautomator", "dump", "/dev/tty").decode(errors="replace")
-    return adb("screencap", "-p"), dump if dump.startswith("<") else None
+    dump = adb("uiautomator", "dump", "/dev/tty")
+    # Some devices print warnings first, and on a screen that keeps moving there is only an error.
+    return adb("screencap", "-p"), dump if b"</hierarchy>" in dump else None
 
 
 def tap(vga: Client, what: str, pause: float) -> Reply:

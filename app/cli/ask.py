@@ -1,6 +1,7 @@
 """`vga ask`."""
 
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -32,6 +33,7 @@ def ask(
     from app.schema import AskRequest, validate
     from screens.hierarchy import parse_hierarchy
     from screens.image import decode
+    from screens.outputs import check_output, replacing
 
     data = image.read_bytes()
     tree = hierarchy.read_bytes() if hierarchy else None
@@ -39,23 +41,33 @@ def ask(
     request = validate(AskRequest, fields)
     # Bad input is reported before a model is downloaded.
     shot = decode(data)
-    if request.hierarchy is not None:
-        parse_hierarchy(request.hierarchy)
+    if tree:
+        parse_hierarchy(tree)
     if draw and draw.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp"):
         raise InputError(f"--draw {draw}: end the name in .png, .jpg or .webp.")
-    if draw and draw.exists() and draw.samefile(image):
-        raise InputError(f"--draw {draw} would overwrite the screenshot.")
+    if draw:
+        check_output(draw, [image, hierarchy])
 
     reply = _ask_gateway(url, request, data) if url else _ask_here(model, request)
-    print(reply.model_dump_json(indent=2) if as_json else _summary(reply))
+    # A pipe on Windows is not UTF-8, and a screen may say anything.
+    encoding = sys.stdout.encoding or "utf-8"
+    if as_json:
+        print(reply.model_dump_json(indent=2, ensure_ascii=encoding.lower() != "utf-8"))
+    else:
+        print(_summary(reply).encode(encoding, "backslashreplace").decode(encoding))
+    if hierarchy and reply.hierarchy != "used":
+        why = "does not describe this screen" if reply.hierarchy == "stale" else "is empty"
+        print(f"{hierarchy} {why}, so only the pixels were used.", file=sys.stderr)
     if draw:
         from screens.draw import draw as draw_reply
         from screens.geometry import Box
 
         target, others = reply.target, [Box(*other.bounds) for other in reply.referents]
-        draw_reply(
+        drawn = draw_reply(
             shot, Box(*target.bounds) if target else None, target.tap if target else None, others
-        ).save(draw)
+        )
+        with replacing(draw) as file:
+            drawn.save(file)
 
 
 def _summary(reply: "AskReply") -> str:
@@ -89,6 +101,7 @@ def _ask_here(model: str | None, request: "AskRequest") -> "AskReply":
 
 def _ask_gateway(url: str, request: "AskRequest", image: bytes) -> "AskReply":
     import httpx
+    from pydantic import ValidationError
 
     from app.client import Client, GatewayError
     from app.schema import AskReply
@@ -102,4 +115,7 @@ def _ask_gateway(url: str, request: "AskRequest", image: bytes) -> "AskReply":
         raise InputError(f"Cannot reach a gateway at {url}: {error}") from None
     except GatewayError as error:
         raise InputError(str(error)) from None
-    return AskReply.model_validate(reply.json, extra="ignore")
+    try:
+        return AskReply.model_validate(reply.json, extra="ignore")
+    except ValidationError:
+        raise InputError(f"The gateway at {url} is of another release; use the same on both sides.") from None
