@@ -1,9 +1,12 @@
-"""Whether a version may replace another: like with like, on the path that each would serve by default."""
+"""Whether a version may replace another: on the same data, as it is served and by its own text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from model_store.records import FULL_PATH, Evaluation, fastest_accurate_path
+from model_store.records import FULL_PATH, Evaluation, OwnScore, fastest_accurate_path
 from screens.errors import InputError
+
+Key = tuple[str, str, str]
+"""A dataset's digest, a task and a metric."""
 
 
 class GateRefusal(InputError):
@@ -15,12 +18,12 @@ class GateRefusal(InputError):
         self.rows = rows
 
 
-def default_scores(evaluations: Sequence[Evaluation]) -> dict[tuple[str, str, str], Evaluation]:
-    """By dataset digest, task and metric: the last evaluation on the path that `auto` takes now."""
+def default_scores(evaluations: Sequence[Evaluation]) -> dict[Key, Evaluation]:
+    """The last evaluation on the path that `auto` takes now."""
     now = {
         task: fastest_accurate_path(evaluations, task) or FULL_PATH for task in {e.task for e in evaluations}
     }
-    scores: dict[tuple[str, str, str], Evaluation] = {}
+    scores: dict[Key, Evaluation] = {}
     for index, row in enumerate(evaluations):
         path = row.resolution, row.screen_text
         if row.resolution == "auto" or row.screen_text is None:
@@ -31,36 +34,76 @@ def default_scores(evaluations: Sequence[Evaluation]) -> dict[tuple[str, str, st
                 screen_text if row.screen_text is None else row.screen_text,
             )
         if path == now[row.task]:
-            scores[row.digest, row.task, row.metric] = row
+            scores[_key(row)] = row
     return scores
 
 
 def check_promotion(
+    name: str,
     version: str,
     evaluations: Sequence[Evaluation],
     current: str | None,
     current_evaluations: Sequence[Evaluation],
 ) -> None:
     new, old = default_scores(evaluations), default_scores(current_evaluations)
-    old_rows = [(current, row) for row in old.values()] if current else []
+    required = {_key(row): row for row in current_evaluations} | old
+    old_rows = [(current, row) for row in required.values()] if current else []
     if not evaluations:
         raise GateRefusal(f"{version} has no evaluation. Record one with `vga eval --record`.", old_rows)
     rows = [*old_rows, *((version, row) for row in new.values() or evaluations)]
     if not new:
         raise GateRefusal(f"{version} has no evaluation on the path that it would serve by default.", rows)
-    if current is None:
-        return
-    shared = [key for key in old if key in new]
-    if not shared:
+    if current and not required:
         raise GateRefusal(
-            f"{version} has no evaluation on the same data, task and metric as the current version, "
-            f"{current}. Evaluate both on one dataset.",
+            f"the current version, {current}, has no evaluation to compare with. Record both on one dataset.",
             rows,
         )
-    if worse := [(old[key], new[key]) for key in shared if new[key].score < old[key].score]:
-        before, after = worse[0]
+    new_own, old_own = _own_scores(evaluations), _own_scores(current_evaluations)
+    recorded = {_key(row) for row in evaluations}
+    if missing := [row for key, row in required.items() if key not in (new if key in old else recorded)]:
         raise GateRefusal(
-            f"{version} is worse than the current version, {current}: {after.task} {after.metric} on "
-            f"{after.dataset} is {after.score:g} against {before.score:g}.",
-            [row for before, after in worse for row in ((current, before), (version, after))],
+            f"{version} lacks evaluations that the current version, {current}, has. "
+            f"{_advice(name, version, missing)}",
+            rows,
         )
+    needed = required or ({} if any(own.is_evidence for own in new_own.values()) else new)
+    gaps = [
+        f"{which} was recorded without the score of its own text. {_advice(name, which, lacking)}"
+        for which, wanted, own in ((version, needed, new_own), (current, required, old_own))
+        if which and (lacking := [row for key, row in wanted.items() if key not in own])
+    ]
+    if gaps:
+        raise GateRefusal(" ".join(gaps), rows)
+    if not any(own.is_evidence for own in new_own.values()):
+        raise GateRefusal(
+            f"nothing shows that {version} works: on no dataset does its own text clearly beat a model that "
+            "knows nothing. Record it on questions or statements with varied answers.",
+            rows,
+        )
+    figures = [(key, "served", row.score, new[key].score) for key, row in old.items()]
+    figures += [(key, "own text's", own.score, new_own[key].score) for key, own in old_own.items()]
+    for key, kind, before, after in figures:
+        if after < before:
+            row = required[key]
+            raise GateRefusal(
+                f"{version} is worse than the current version, {current}: its {kind} {row.task} {row.metric} "
+                f"on {row.dataset} is {after:g} against {before:g}.",
+                rows,
+            )
+
+
+def _key(row: Evaluation) -> Key:
+    return row.digest, row.task, row.metric
+
+
+def _own_scores(evaluations: Sequence[Evaluation]) -> dict[Key, OwnScore]:
+    """They do not depend on the path that was served. Of repeated ones, the last counts."""
+    return {_key(row): row.own for row in evaluations if row.own}
+
+
+def _advice(name: str, version: str, rows: Iterable[Evaluation]) -> str:
+    datasets = "; ".join(
+        f"{row.dataset!r} ({row.digest[:8]}, {row.rows:,} rows, task {row.task}, {row.metric})"
+        for row in rows
+    )
+    return f"Run `vga eval DATASET --model {name}@{version} --record` on the same data: {datasets}."

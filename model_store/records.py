@@ -32,6 +32,23 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+class OwnScore(Record):
+    """The score of the model's own text, which nothing checked or overruled."""
+
+    score: float
+    interval: tuple[float, float]
+    blind: float
+    """What a model that knows nothing scores on the same rows."""
+
+    @property
+    def is_evidence(self) -> bool:
+        """Whether the model did better than knowing nothing, by more than luck would."""
+        return self.interval[0] > self.blind
+
+    def __str__(self) -> str:
+        return f"{self.score:.4g} [{self.interval[0]:.4g}, {self.interval[1]:.4g}], blind {self.blind:.4g}"
+
+
 class Evaluation(Record):
     """One score of one version, on one task of one dataset, by one path. Higher is better."""
 
@@ -45,6 +62,7 @@ class Evaluation(Record):
     resolution: Literal["auto", "336", "anyres"]
     screen_text: bool | None
     median_seconds: float = Field(ge=0)
+    own: OwnScore | None = None
     time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
 
 
@@ -110,7 +128,9 @@ def version_of(files: Iterable[FileEntry]) -> str:
 
 
 def encode(record: Record) -> bytes:
-    return json.dumps({"format": FORMAT, **record.model_dump(mode="json")}, indent=2).encode() + b"\n"
+    # Readers refuse unknown fields, so an own score is a document of its own, which older ones never open.
+    fields = record.model_dump(mode="json", exclude={"own"})
+    return json.dumps({"format": FORMAT, **fields}, indent=2).encode() + b"\n"
 
 
 def json_object(data: bytes, where: str) -> dict[str, Any]:

@@ -95,12 +95,14 @@ def versions_table(rows: Iterable[dict[str, Any]]) -> str:
 
 
 def evaluations_table(rows: Iterable[tuple[str, Evaluation]]) -> str:
-    lines = [("VERSION", "DATASET", "TASK", "METRIC", "SCORE", "ROWS", "PATH", "MEDIAN")]
+    lines = [("VERSION", "DATASET", "TASK", "METRIC", "SERVED", "OWN TEXT", "ROWS", "PATH", "MEDIAN")]
     for version, e in rows:
         dataset = f"{e.dataset} ({e.digest[:8]})"
         score = f"{e.score:.4g} [{e.interval[0]:.4g}, {e.interval[1]:.4g}]"
         path, median = _path(e.resolution, e.screen_text), f"{e.median_seconds:.2f} s"
-        lines.append((version, dataset, e.task, e.metric, score, str(e.rows), path, median))
+        lines.append(
+            (version, dataset, e.task, e.metric, score, str(e.own or "-"), str(e.rows), path, median)
+        )
     return _table(lines)
 
 

@@ -1,6 +1,7 @@
 """The store: immutable versions, their evaluations, and aliases as append-only logs."""
 
 import re
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from model_store.backend import open_backend
 from model_store.checkpoint import is_adapter, modification_times, read_checkpoint
 from model_store.gate import GateRefusal, check_promotion
 from model_store.names import DEFAULT_ALIAS, check_alias, check_name, is_name, is_version, split_reference
-from model_store.records import AliasEntry, Evaluation, Manifest, R, decode, encode, version_of
+from model_store.records import AliasEntry, Evaluation, Manifest, OwnScore, R, decode, encode, version_of
 from model_store.resolve import resolve
 from screens.errors import InputError
 
@@ -92,13 +93,23 @@ class Store:
         step = max(self._steps(log), default=0) + 1
         while not self._backend.create(_entry_key(log, step), encode(evaluation)):
             step += 1
+        if evaluation.own:
+            self._backend.create(_own_key(log, step), encode(evaluation.own))
 
     def evaluations(self, name: str, version: str) -> list[Evaluation]:
         """In the order recorded."""
-        return self._read_log(Evaluation, f"{name}/evals/{self.manifest(f'{name}@{version}').version}")
+        log = f"{name}/evals/{self.manifest(f'{name}@{version}').version}"
+
+        def read(step: int) -> Evaluation:
+            data = self._backend.read(key := _own_key(log, step))
+            own = None if data is None else decode(OwnScore, data, f"{self.url}/{key}")
+            return self._read_entry(Evaluation, log, step).model_copy(update={"own": own})
+
+        return self._read_log(log, read)
 
     def history(self, name: str, alias: str = DEFAULT_ALIAS) -> list[AliasEntry]:
-        return self._read_log(AliasEntry, _alias_log(name, alias))
+        log = _alias_log(name, alias)
+        return self._read_log(log, lambda step: self._read_entry(AliasEntry, log, step))
 
     def promote(
         self, name: str, version: str, alias: str = DEFAULT_ALIAS, force: bool = False
@@ -113,7 +124,7 @@ class Store:
         try:
             current_evaluations = self.evaluations(name, current) if current else []
             check_promotion(
-                manifest.version, self.evaluations(name, manifest.version), current, current_evaluations
+                name, manifest.version, self.evaluations(name, manifest.version), current, current_evaluations
             )
         except GateRefusal as refusal:
             if not force:
@@ -184,9 +195,9 @@ class Store:
         matches = map(_LOG_ENTRY.fullmatch, self._backend.children(log))
         return sorted(int(match[1]) for match in matches if match)
 
-    def _read_log(self, kind: type[R], log: str) -> list[R]:
+    def _read_log(self, log: str, read: Callable[[int], R]) -> list[R]:
         with ThreadPoolExecutor(16) as pool:
-            return list(pool.map(lambda step: self._read_entry(kind, log, step), self._steps(log)))
+            return list(pool.map(read, self._steps(log)))
 
     def _read_entry(self, kind: type[R], log: str, step: int) -> R:
         key = _entry_key(log, step)
@@ -199,3 +210,7 @@ def _alias_log(name: str, alias: str) -> str:
 
 def _entry_key(log: str, step: int) -> str:
     return f"{log}/{step:06d}.json"
+
+
+def _own_key(log: str, step: int) -> str:
+    return f"{log}/{step:06d}.own.json"

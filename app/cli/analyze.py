@@ -15,19 +15,22 @@ from screens.errors import InputError
 
 analyze = typer.Typer(help="Look at training runs and their models.", no_args_is_help=True)
 
-Plot = Annotated[Path, Option(help="A .png, .svg or .pdf file.")]
+Plot = Annotated[Path | None, Option(help="A .png, .svg or .pdf file.", show_default="COMMAND.png")]
 
 
 @analyze.command()
 def losses(
     runs: Annotated[list[Path], Argument(help="The folders of runs, finished or not.")],
-    out: Plot = Path("losses.png"),
+    out: Plot = None,
 ) -> None:
     """Plot each stage's loss with a degree-3 fit, across runs."""
-    from training.analysis import curves
+    from training.analysis import curves, figures
+    from training.fac.losses import LOSSES
 
+    destination = figures.destination(out, "losses", [run / LOSSES for run in runs])
     found = curves.read_curves(runs)
-    curves.plot(found, out)
+    with destination as file:
+        curves.plot(found, file)
     for curve in found:
         print(
             f"{curve.run}, {curve.stage}: {len(curve.losses):,} steps, fitted loss {curve.fit[0]:.3f} to "
@@ -45,7 +48,7 @@ def attention(
         bool, Option("--one-view", help="Show one view and the screen's text, instead of tiles.")
     ] = False,
     max_tokens: Annotated[int, Option(min=1, max=4096, help="The limit for each answer.")] = 48,
-    out: Plot = Path("attention.png"),
+    out: Plot = None,
     store: StoreUrl = None,
 ) -> None:
     """Compare two models' attention from answer tokens to image tokens, with heat maps."""
@@ -53,7 +56,9 @@ def attention(
     from screens.image import decode
     from screens.prompt import Picture
     from screens.screen import Screen
+    from training.analysis import figures
 
+    destination = figures.destination(out, "attention", [image])
     picture = Picture(Screen(decode(image.read_bytes())), single=one_view, with_text=one_view)
     models = {"base": resolve(base, store).folder, "tuned": resolve(tuned, store).folder}
 
@@ -62,7 +67,8 @@ def attention(
     results = {name: attend(model, image, picture, question, max_tokens) for name, model in models.items()}
     for name, result in results.items():
         print(f"{name}: {fmean(result.totals):.3f} of attention on the image; {result.answer!r}")
-    plot(picture, question, results, out)
+    with destination as file:
+        plot(picture, question, results, file)
 
 
 @analyze.command()

@@ -74,6 +74,9 @@ def evaluate(
     out = out or Path("vga-eval", dataset.stem + ("-baseline" if baseline_url else ""))
     runner = Runner(out, concurrency)
     sent = task or datasets.TASKS.get(data.shape, "answer" if record else "auto")
+    options = gateway.Options(sent, resolution, screen_text)
+    names = recording.folder_names(options) if record else [""]
+    folders = {name: report.output_folder(out / name, data) for name in names}
     with ExitStack() as stack:
         marker = stack.enter_context(judge.connect(judge_url, judge_model)) if judge_url else None
         system: System
@@ -81,12 +84,12 @@ def evaluate(
             system = stack.enter_context(baseline.connect(baseline_url, model, data.shape, baseline_prompt))
         else:
             url = url or stack.enter_context(_own_gateway(model))
-            system = stack.enter_context(gateway.connect(url, gateway.Options(sent, resolution, screen_text)))
+            system = stack.enter_context(gateway.connect(url, options))
         if record and isinstance(system, gateway.Gateway):
-            recording.record(data, system, runner, marker, out)
+            recording.record(data, system, runner, marker, folders)
         else:
             report.publish(
-                evaluation.evaluate(data, system, runner, marker, count_failures=count_failures), out
+                evaluation.evaluate(data, system, runner, marker, count_failures=count_failures), folders[""]
             )
     runner.finish()
 

@@ -21,6 +21,7 @@ from loadtest.compare.turn import Turn
 from model_store.adapter import base_of
 from model_store.checkpoint import is_adapter
 from model_store.resolve import resolve
+from screens.errors import InputError
 from screens.families import SmolVlm, load_family
 from screens.image import content_id
 
@@ -56,6 +57,10 @@ def main(
 ) -> None:
     """Time the gateway and its peers in turn. It starts the servers on loopback, and stops them."""
     screens = Screens.shuffled(folder)
+    try:
+        outputs = report.output_folder(out, [*screens.files, gguf, mmproj, llama_server])
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from None
     family = load_family(resolve(model, weights=False).folder)
     base = base_of(Path(model)) if is_adapter(Path(model)) else model
     edge, llama_edge = (peer_edge, llama_edge or peer_edge) if isinstance(family, SmolVlm) else (None, None)
@@ -89,7 +94,7 @@ def main(
     for name, run in lineup.items():
         if not only or name in only:
             failed |= not Turn(name, results, screens, count).play(run) and name in OURS
-            report.publish(results, out)
+            report.publish(results, outputs)
     print(report.table(results))
     if failed:
         raise typer.Exit(1)

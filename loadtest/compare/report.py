@@ -3,8 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from loadtest.compare import results as r
 from loadtest.compare.results import Results
+from screens.outputs import OutputFolder
+from training import unstamped
 
 _CHARTED = (r.NEW, r.ANYRES, r.TEXT_FIRST, r.IMAGE_FIRST, r.LOCATE, r.LONG, r.EPISODE, r.CROWD)
 _COMPARED = (*_CHARTED, r.TOKEN, r.FRONT_CPU)
@@ -15,10 +19,24 @@ _LEGEND = (
 )
 
 
-def publish(results: Results, out: Path) -> None:
-    results.save(out / "times.json")
-    (out / "table.md").write_text(table(results) + "\n")
-    _chart(results, out / "chart.png")
+def output_folder(out: Path, inputs: Iterable[Path | None]) -> OutputFolder:
+    names = "times.json", "table.md", "chart.png"
+    return OutputFolder(out, "python -m loadtest.compare", names, inputs, _is_ours)
+
+
+def _is_ours(path: Path) -> bool:
+    results = TypeAdapter(Results).validate_json(path.with_name("times.json").read_bytes())
+    if path.name == "table.md":
+        return path.read_text() == table(results) + "\n"
+    return path.name == "times.json" or unstamped.is_plot(path)
+
+
+def publish(results: Results, out: OutputFolder) -> None:
+    with out.writing("times.json") as file:
+        results.save(file)
+    with out.writing("table.md") as file:
+        file.write_text(table(results) + "\n")
+    _chart(results, out)
 
 
 def table(results: Results) -> str:
@@ -67,7 +85,7 @@ def _scaling(results: Results) -> Iterator[list[str]]:
                 yield [row.format(f"{small} or {large}"), name, *cells, *growth]
 
 
-def _chart(results: Results, out: Path) -> None:
+def _chart(results: Results, out: OutputFolder) -> None:
     from matplotlib.figure import Figure
 
     names = [name for name in _in_order(results) if results.typical(name, r.NEW)]
@@ -89,4 +107,5 @@ def _chart(results: Results, out: Path) -> None:
         axes.tick_params(left=False)
         axes.spines[["top", "right", "bottom"]].set_visible(False)
     figure.suptitle(results.setting, fontsize=9, wrap=True)
-    figure.savefig(out, dpi=110)
+    with out.writing("chart.png") as file:
+        figure.savefig(file, dpi=110)

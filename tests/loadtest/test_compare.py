@@ -97,7 +97,7 @@ def test_a_peer_that_cannot_run_is_noted_and_loses_nothing(tmp_path, screens):
     for name in (r.TUNED, r.LLAMA):
         turn = Turn(name, results, screens, 1)
         assert not turn.play(lambda turn: turn.peer(launch.llama_cpp(None, None, None, 1024)))
-    report.publish(results, tmp_path)
+    report.publish(results, report.output_folder(tmp_path, []))
     table = (tmp_path / "table.md").read_text()
     assert "| New screen | 9 |  |" in table
     assert "llama.cpp: Skipped: It needs the base model as GGUF" in table

@@ -9,20 +9,31 @@ import sys
 from obstore.store import LocalStore, S3Store
 
 from app.cli.main import main
-from model_store.records import Evaluation
+from model_store.records import Evaluation, OwnScore
 
 SHARD = "model-00002-of-00002.safetensors"
 
 
+def own(score, blind=0.1):
+    return OwnScore(score=score, interval=(score - 0.05, score + 0.05), blind=blind)
+
+
 def evaluation(score=0.8, resolution="auto", screen_text=None, seconds=1.0, **changes):
-    fields = {"dataset": "dev", "digest": "d1", "task": "answer", "metric": "f1", "rows": 100} | changes
+    fields = {
+        "dataset": "dev",
+        "digest": "d1",
+        "task": "answer",
+        "metric": "f1",
+        "rows": 100,
+        "own": own(0.5),
+    }
     return Evaluation(
         score=score,
         interval=(score - 0.05, score + 0.05),
         resolution=resolution,
         screen_text=screen_text,
         median_seconds=seconds,
-        **fields,
+        **fields | changes,
     )
 
 

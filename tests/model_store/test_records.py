@@ -48,7 +48,9 @@ def test_a_score_that_cannot_be_compared_is_refused():
 
 
 def test_a_record_survives_an_editor():
-    assert decode(Evaluation, b"\xef\xbb\xbf" + encode(FAST).replace(b"\n", b"\r\n"), "it") == FAST
+    assert decode(
+        Evaluation, b"\xef\xbb\xbf" + encode(FAST).replace(b"\n", b"\r\n"), "it"
+    ) == FAST.model_copy(update={"own": None})
 
 
 @settings(derandomize=True, deadline=None)

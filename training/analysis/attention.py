@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from transformers import DynamicCache
 
 from screens.prompt import Picture, Turn
-from training.analysis.figures import save
+from training.analysis.figures import DPI
 from training.analysis.loading import load
 from training.fac.encoding import Encoder
 from training.fac.packing import Shown
@@ -80,4 +80,4 @@ def plot(picture: Picture, question: str, results: dict[str, Attention], out: Pa
     chart.set(xlabel="answer token", ylabel="share of attention on image tokens", ylim=(0, None))
     chart.locator_params(axis="x", integer=True)
     chart.legend(frameon=False)
-    save(figure, out)
+    figure.savefig(out, dpi=DPI)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from training.analysis.figures import save
+from training.analysis.figures import DPI
 from training.fac.losses import read_losses
 
 
@@ -49,7 +49,7 @@ def plot(curves: Sequence[Curve], out: Path) -> None:
         panel.set(title=curve.stage, xlabel="step")
         panel.locator_params(axis="x", integer=True)
         panel.legend(frameon=False)
-    save(figure, out)
+    figure.savefig(out, dpi=DPI)
 
 
 def _fit(losses: Sequence[float]) -> list[float]:

@@ -1,13 +1,25 @@
-"""Saving a plot."""
+"""Where a plot goes."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
 
 from screens.errors import InputError
+from screens.outputs import OutputFolder, check_output, replacing
+from training import unstamped
+
+DPI = 100
+_FIRST_HEIGHTS = {"losses": 360, "attention": 620}  # In pixels, as the first release drew them.
 
 
-def save(figure: Any, out: Path) -> None:
+def destination(out: Path | None, command: str, inputs: Sequence[Path]) -> AbstractContextManager[Path]:
+    """Checked now, and entered to write. Without `out`, it is COMMAND.png in the working directory."""
+    if out is None:
+        name, height = f"{command}.png", _FIRST_HEIGHTS[command]
+        return OutputFolder(
+            Path(), f"vga analyze {command}", [name], inputs, lambda path: unstamped.is_plot(path, height)
+        ).writing(name)
     if out.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"--out {out} must end in .png, .svg or .pdf.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(out, dpi=100)
+    check_output(out, inputs)
+    return replacing(out)

@@ -4,17 +4,19 @@ import json
 import math
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from screens.errors import InputError
 from screens.geometry import Size
+from screens.outputs import OutputFolder
+from training import unstamped
 from training.data import drafts, lessons, questions, subsets
 from training.data.drafts import ELEMENTS, Draft, Drafts
-from training.data.files import Cache, Spool, digest, replacing
+from training.data.files import Cache, Spool, digest
 from training.data.parallel import on_cores
 from training.data.report import SHOWN, Report, Shown
 from training.data.sources import find_screens
@@ -25,6 +27,14 @@ from training.data.templates import TEMPLATES
 from training.llava import IMAGE_MARK
 
 CACHE = "cache"
+_FILES = (
+    "foundation.json",
+    "advanced.json",
+    "validation.json",
+    "screens.jsonl",
+    "report.json",
+    "report.html",
+)
 _SIDES: tuple[Side, ...] = ("train", "validation")
 _SPARE = 1.5  # Some screens have too few facts for a subset, so the others write more than their share.
 
@@ -59,12 +69,17 @@ class _Entry(NamedTuple):
     ticket: int
 
 
+def output_folder(out: Path, inputs: Iterable[Path]) -> OutputFolder:
+    return OutputFolder(out, "vga data build", _FILES, inputs, unstamped.of_build)
+
+
 def build(folder: Path, out: Path, options: Options, teachers: Teachers | None = None) -> Report:
     images = find_screens(folder)
     asked = questions.read_questions(options.mix)
+    outputs = output_folder(out, [*options.mix, *images, *asked])
     out.mkdir(parents=True, exist_ok=True)
     with closing(Spool(out)) as spool:
-        builder = _Builder(out, options, teachers, spool)
+        builder = _Builder(outputs, options, teachers, spool)
         builder.read(images, asked)
         if teachers:
             builder.teach(teachers)
@@ -72,9 +87,12 @@ def build(folder: Path, out: Path, options: Options, teachers: Teachers | None =
 
 
 class _Builder:
-    def __init__(self, out: Path, options: Options, teachers: Teachers | None, spool: Spool) -> None:
-        self._out, self._options, self._spool = out.resolve(), options, spool
-        self._cache = Cache(out / CACHE)
+    def __init__(
+        self, outputs: OutputFolder, options: Options, teachers: Teachers | None, spool: Spool
+    ) -> None:
+        self._outputs, self._options, self._spool = outputs, options, spool
+        self._out = outputs.path.resolve()
+        self._cache = Cache(self._out / CACHE)
         roles = teachers.servers if teachers else {}
         self._taught = [name for name, subset in SUBSETS.items() if subset.teacher in roles]
         self._shares = subsets.shares(options.weights, [*TEMPLATES, *self._taught])
@@ -192,7 +210,7 @@ class _Builder:
         if not any(files.values()):
             raise InputError("No screen has text or icons that could be read surely enough to make a sample.")
         for name, entries in files.items():
-            with replacing(self._out / f"{name}.json") as file:
+            with self._writing(f"{name}.json") as file:
                 file.write("[")
                 for number, entry in enumerate(entries):
                     file.write(
@@ -204,11 +222,19 @@ class _Builder:
         everything = (entry for entries in files.values() for entry in entries)
         for entry in sorted(everything, key=lambda entry: digest(entry.shuffle, "shown"))[:SHOWN]:
             report.shown.append(Shown(self._screens[entry.screen].image, self._id(entry), self._draft(entry)))
-        report.write(self._out)
+        report.write(self._outputs)
         return report
 
+    @contextmanager
+    def _writing(self, name: str) -> Iterator[IO[str]]:
+        with (
+            self._outputs.writing(name) as partial,
+            partial.open("w", encoding="utf-8", newline="\n") as file,
+        ):
+            yield file
+
     def _write_screens(self) -> None:
-        with replacing(self._out / "screens.jsonl") as file:
+        with self._writing("screens.jsonl") as file:
             for screen, side in zip(self._screens, self._sides, strict=True):
                 row = {"image": self._name(screen.image), "app": screen.identity.app or None, "split": side}
                 nodes = self._spool.get(screen.outline)

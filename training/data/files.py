@@ -1,32 +1,19 @@
-"""What the builder keeps on disk: finished files, the cache and the spool."""
+"""What the builder keeps on disk: the cache and the spool."""
 
 import hashlib
 import json
 import os
 import tempfile
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
+
+from screens.outputs import replacing
 
 
 def digest(*parts: object) -> str:
     """A key, and a shuffle that does not depend on what else is being shuffled."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[str]]:
-    """The file gets its name only when whole, so a killed run leaves the old one or none."""
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-    try:
-        with partial.open("w", encoding="utf-8", newline="\n") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)
@@ -43,10 +30,8 @@ class Cache:
             return None
 
     def put(self, key: str, value: object) -> None:
-        path = self._path(key)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
-            file.write(json.dumps(value, separators=(",", ":")))
+        with replacing(self._path(key)) as partial:
+            partial.write_text(json.dumps(value, separators=(",", ":")), "utf-8")
 
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.json"

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from screens.geometry import Box
+from screens.outputs import OutputFolder
 from training.data.drafts import Draft
-from training.data.files import replacing
 from training.gallery import Card, Mark, Table, write_page
 
 SHOWN = 60
@@ -87,14 +87,14 @@ class Report:
         ]
         return notes
 
-    def write(self, out: Path) -> None:
+    def write(self, out: OutputFolder) -> None:
         facts = {name: value for name, value in vars(self).items() if name not in ("shown", "tally")}
         facts["checks"] = [
             {"source": source, "outcome": outcome, "cause": cause, "count": count}
             for (source, outcome, cause), count in sorted(self.tally.items())
         ]
-        with replacing(out / "report.json") as file:
-            file.write(json.dumps(facts, indent=2) + "\n")
+        with out.writing("report.json") as partial:
+            partial.write_text(json.dumps(facts, indent=2) + "\n", "utf-8")
         cards = [
             Card(
                 image,
@@ -106,4 +106,5 @@ class Report:
         ]
         notes = [Table("Notes", (), [(note,) for note in self.notes()])] * bool(self.notes())
         heading = f"{len(cards)} samples drawn at random"
-        write_page(out / "report.html", "Dataset", cards, heading=heading, tables=self.tables() + notes)
+        with out.writing("report.html") as partial:
+            write_page(partial, "Dataset", cards, heading=heading, tables=self.tables() + notes)

@@ -4,7 +4,7 @@ import base64
 import mimetypes
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -24,7 +24,7 @@ _DEFAULTS: dict[Shape, tuple[str, int]] = {
 }
 # "Unknown" and "none" are left out: they are what many screens really say.
 _ABSTENTION = re.compile(
-    r"(there is |it is |its |answer is )?"
+    r"(there is |that is |it is |its |answer is )?"
     r"(no answer|unanswerable|not (shown|visible|mentioned|specified|answerable|on (this )?screen)"
     r"|(i )?(cannot|cant) (tell|answer|determine|be determined|be answered)|i (dont|do not) know)"
     r"( (on|in|from) (this )?(screen|screenshot|image))?"
@@ -43,21 +43,33 @@ class Baseline:
         return {"model": self.server.model, "version": None, "url": self.server.url, "prompt": self.template}
 
     def ask(self, row: Row) -> Reply:
-        messages: list[dict[str, Any]] = []
-        for question, answer in row.history:
-            messages += [self._user(question), {"role": "assistant", "content": answer}]
-        messages.append(self._user(row.question))
-        media_type = mimetypes.guess_type(row.image)[0] or f"image/{row.image.suffix[1:].lower()}"
-        url = f"data:{media_type};base64,{base64.b64encode(row.image.read_bytes()).decode()}"
-        # First, so that the server's prefix cache serves a screen's later questions.
-        messages[0]["content"].insert(0, {"type": "image_url", "image_url": {"url": url}})
+        history = [(self._filled(question), answer) for question, answer in row.history]
+        messages = conversation(row, self._filled(row.question), history)
         started = time.perf_counter()
         text = self.server.complete(messages, temperature=0, max_tokens=self.max_tokens)
         return read_reply(text, round(time.perf_counter() - started, 3))
 
-    def _user(self, question: str) -> dict[str, Any]:
-        text = self.template.replace(_PLACEHOLDER, question)
+    def _filled(self, question: str) -> str:
+        return self.template.replace(_PLACEHOLDER, question)
+
+
+def conversation(
+    row: Row, question: str, history: Sequence[tuple[str, str]], **image_options: str
+) -> list[dict[str, Any]]:
+    """Chat messages about the row's screen."""
+
+    def user(text: str) -> dict[str, Any]:
         return {"role": "user", "content": [{"type": "text", "text": text}]}
+
+    messages = []
+    for earlier, answer in history:
+        messages += [user(earlier), {"role": "assistant", "content": answer}]
+    messages.append(user(question))
+    media_type = mimetypes.guess_type(row.image)[0] or f"image/{row.image.suffix[1:].lower()}"
+    url = f"data:{media_type};base64,{base64.b64encode(row.image.read_bytes()).decode()}"
+    # First, so that the server's prefix cache serves a screen's later questions.
+    messages[0]["content"].insert(0, {"type": "image_url", "image_url": {"url": url, **image_options}})
+    return messages
 
 
 def read_reply(text: str, seconds: float) -> Reply:

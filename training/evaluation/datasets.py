@@ -45,6 +45,8 @@ class Dataset:
     """Of the labels and of the screens' bytes: the same wherever, and however, the file is saved."""
     notes: tuple[str, ...]
     """What a reader of the scores must know."""
+    files: tuple[Path, ...]
+    """The dataset's own file, and those that its rows name."""
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -168,7 +170,8 @@ def load(
         notes.append(
             "Scored against the marked elements' text. The official F1 needs the short_answers files."
         )
-    return Dataset(path.name, shape, tuple(rows), _digest(shape, rows), tuple(notes))
+    named = dict.fromkeys(file for row in rows for file in (row.image, row.hierarchy) if file)
+    return Dataset(path.name, shape, tuple(rows), _digest(shape, rows), tuple(notes), (path, *named))
 
 
 def _rows(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from screens.errors import InputError
@@ -46,6 +46,29 @@ def evaluate(
             dataset, failures, "; without --record, --count-failures scores them as misses" if replies else ""
         )
 
+    metric = main_metric(dataset.shape, judge is not None)
+    outcomes = [
+        replace(o, error=failures.get(i)) for i, o in enumerate(mark(dataset, replies, runner, judge))
+    ]
+    taps = [
+        (o.target.confidence, o.score or 0) for o in outcomes if o.target and o.target.confidence is not None
+    ]
+    return Result(
+        dataset,
+        system.identity,
+        judge.identity if judge else None,
+        metric,
+        summarize(dataset.shape, metric, outcomes) if metric else {},
+        calibration(taps) if dataset.shape == "grounding" else None,
+        tuple(outcomes),
+    )
+
+
+def mark(
+    dataset: Dataset, replies: Mapping[int, Reply], runner: Runner, judge: Judge | None
+) -> list[Outcome]:
+    """`replies` are by row. A row that has none is a miss."""
+    rows = dataset.rows
     judgements: dict[int, Judgement] = {}
     if judge:
         cases = {i: (rows[i].question, rows[i].answers[0], replies[i].answer) for i in sorted(replies)}
@@ -64,19 +87,8 @@ def evaluate(
     for index, row in enumerate(rows):
         reply, judgement = replies.get(index), judgements.get(index)
         value = score(dataset.shape, row, reply, judgement) if reply else 0.0
-        outcomes.append(Outcome(row, reply, judgement, failures.get(index), value if metric else None))
-    taps = [
-        (o.target.confidence, o.score or 0) for o in outcomes if o.target and o.target.confidence is not None
-    ]
-    return Result(
-        dataset,
-        system.identity,
-        judge.identity if judge else None,
-        metric,
-        summarize(dataset.shape, metric, outcomes) if metric else {},
-        calibration(taps) if dataset.shape == "grounding" else None,
-        tuple(outcomes),
-    )
+        outcomes.append(Outcome(row, reply, judgement, None, value if metric else None))
+    return outcomes
 
 
 def _unscored(dataset: Dataset, failures: Mapping[int, str], advice: str) -> InputError:

@@ -58,11 +58,23 @@ class Gateway:
             name, version = body["model"]["name"], body["model"]["version"]
         except (ValidationError, KeyError, TypeError) as error:
             raise RowError(f"The reply is not of the /v1/ask shape: {error}") from None
+        self._require_same_model(name, version)
+        return reply
+
+    def chat(self, messages: list[dict[str, Any]], max_tokens: int) -> str:
+        request = {"messages": messages, "temperature": 0, "max_tokens": max_tokens}
+        body = _request(self.client, "POST", "v1/chat/completions", json=request)
+        try:
+            self._require_same_model(body["model"], body["system_fingerprint"])
+            return str(body["choices"][0]["message"]["content"]).strip()
+        except (LookupError, TypeError) as error:
+            raise RowError(f"The reply is not a chat completion: {error!r}") from None
+
+    def _require_same_model(self, name: str, version: str | None) -> None:
         if (name, version) != (self.model, self.version):
             raise InputError(
                 f"The model changed during the run, from {self.model}@{self.version} to {name}@{version}."
             )
-        return reply
 
 
 @contextmanager

@@ -1,44 +1,74 @@
 """Evaluations attached to a version in the model store."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from statistics import median
 
 from model_store.names import is_version
-from model_store.records import FULL_PATH, Evaluation, ServingPath, fastest_accurate_path
+from model_store.records import FULL_PATH, Evaluation, OwnScore, ServingPath, fastest_accurate_path
+from model_store.resolve import resolve
 from model_store.store import Store
 from screens.errors import InputError
+from screens.families import load_family
+from screens.outputs import OutputFolder
 from training.evaluation.datasets import Dataset
 from training.evaluation.evaluate import Result, evaluate
 from training.evaluation.gateway import Gateway, Options
 from training.evaluation.judge import Judge
+from training.evaluation.own_text import CANNOT_POINT, OwnText, own_score
 from training.evaluation.report import publish
 from training.evaluation.runner import Runner
 from training.evaluation.scoring import Outcome
 
 # The path that needs the screen's text goes first, so that its time includes reading the screen.
 _PATHS: tuple[ServingPath, ...] = (("336", True), ("336", False), FULL_PATH)
+_OWN_TEXT = "own-text"
 
 
-def record(dataset: Dataset, gateway: Gateway, runner: Runner, judge: Judge | None, out: Path) -> None:
-    """Measures the path that the options name, or else every path that `auto` chooses from."""
+def folder_names(asked: Options) -> list[str]:
+    return [*_paths(asked), _OWN_TEXT]
+
+
+def record(
+    dataset: Dataset,
+    gateway: Gateway,
+    runner: Runner,
+    judge: Judge | None,
+    folders: Mapping[str, OutputFolder],
+) -> None:
+    """Measures the served paths, and then the model's own text."""
     store = Store()
     version = _stored_version(store, gateway)
+    family = load_family(resolve(f"{gateway.model}@{version}", store.url, weights=False).folder)
     asked = gateway.options
-    paths = [asked]
-    if (asked.resolution, asked.screen_text) == ("auto", None):
-        paths = [Options(asked.task, *path) for path in _PATHS]
-    evaluations = []
-    for options in paths:
+    results = []
+    for name, options in _paths(asked).items():
         result = evaluate(dataset, replace(gateway, options=options), runner, judge)
-        publish(result, out / _name(options.resolution, options.screen_text))
-        evaluations.append(_evaluation(result, options))
+        publish(result, folders[name])
+        results.append((result, options))
+    own = CANNOT_POINT
+    if dataset.shape != "grounding" or family.coordinate_scale:
+        result = evaluate(dataset, OwnText(gateway, family, dataset.shape), runner, judge)
+        publish(result, folders[_OWN_TEXT])
+        own = own_score(result, runner, judge)
     # All or none: half of the comparison could move `auto` to the wrong path.
-    for evaluation in evaluations:
+    for evaluation in [_evaluation(result, options, own) for result, options in results]:
         store.record(gateway.model, version, evaluation)
     chosen = fastest_accurate_path(store.evaluations(gateway.model, version), asked.task) or FULL_PATH
     print(f"Recorded on {gateway.model}@{version}. From its next start, {asked.task} takes {_name(*chosen)}.")
+    if own is CANNOT_POINT:
+        print("This model gives no points, so it took no part, and these scores cannot get it promoted.")
+    else:
+        verdict = "That is evidence" if own.is_evidence else "That is no evidence"
+        print(f"Its own text scores {own}. {verdict} for promoting it.")
+
+
+def _paths(asked: Options) -> dict[str, Options]:
+    """The path that the options name, or else every path that `auto` chooses from."""
+    paths = [asked]
+    if (asked.resolution, asked.screen_text) == ("auto", None):
+        paths = [Options(asked.task, *path) for path in _PATHS]
+    return {_name(path.resolution, path.screen_text): path for path in paths}
 
 
 def _stored_version(store: Store, gateway: Gateway) -> str:
@@ -55,7 +85,7 @@ def _name(resolution: str, screen_text: bool | None) -> str:
     return resolution + {True: "-with-text", False: "-without-text", None: ""}[screen_text]
 
 
-def _evaluation(result: Result, options: Options) -> Evaluation:
+def _evaluation(result: Result, options: Options, own: OwnScore) -> Evaluation:
     figure = next(iter(result.metrics.values()))
     return Evaluation.model_validate(
         {
@@ -70,6 +100,7 @@ def _evaluation(result: Result, options: Options) -> Evaluation:
             "resolution": options.resolution,
             "screen_text": options.screen_text,
             "median_seconds": new_screen_seconds(result.outcomes),
+            "own": own,
         }
     )
 

@@ -10,14 +10,22 @@ import rich.console
 import rich.table
 
 from screens.geometry import Box
+from screens.outputs import OutputFolder
+from training import unstamped
+from training.evaluation.datasets import Dataset
 from training.evaluation.evaluate import Result
 from training.evaluation.scoring import Outcome
 from training.gallery import Card, Mark, Table, write_page
 
 
-def publish(result: Result, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "results.json").write_text(json.dumps(_as_json(result), indent=1) + "\n")
+def output_folder(folder: Path, dataset: Dataset) -> OutputFolder:
+    names = "results.json", "report.html"
+    return OutputFolder(folder, "vga eval", names, dataset.files, unstamped.of_evaluation)
+
+
+def publish(result: Result, out: OutputFolder) -> None:
+    with out.writing("results.json") as file:
+        file.write_text(json.dumps(_as_json(result), indent=1) + "\n")
     tables = _tables(result)
     misses = [outcome for outcome in result.outcomes if outcome.score != 1]
     misses.sort(key=lambda outcome: outcome.score or 0)
@@ -25,7 +33,8 @@ def publish(result: Result, folder: Path) -> None:
     if result.dataset.shape == "grounding":
         heading += ". Green is the label, red is the reply."
     cards = [_card(outcome) for outcome in misses]
-    write_page(folder / "report.html", result.dataset.name, cards, heading=heading, tables=tables)
+    with out.writing("report.html") as file:
+        write_page(file, result.dataset.name, cards, heading=heading, tables=tables)
 
     console = rich.console.Console(markup=False, emoji=False, highlight=False)
     for table in tables:
@@ -34,7 +43,7 @@ def publish(result: Result, folder: Path) -> None:
             printed.add_row(*row)
         console.print(table.title, style="bold")
         console.print(printed)
-    console.print(f"Wrote {folder / 'results.json'} and {folder / 'report.html'}", soft_wrap=True)
+    console.print(f"Wrote {out.path / 'results.json'} and {out.path / 'report.html'}", soft_wrap=True)
 
 
 def _notes(result: Result) -> list[str]:

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from screens.errors import InputError
+from screens.outputs import check_output, replacing
 from training.evaluation.datasets import NO_ANSWER, Row, load
 from training.evaluation.metrics import tokens
 
@@ -155,7 +156,6 @@ def _altered(value: str, rng: random.Random) -> str:
 
 
 def write(statements: Sequence[Statement], path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
     lines = []
     for source, kind, text, true in statements:
         files = {"image": source.image, "hierarchy": source.hierarchy}
@@ -163,7 +163,8 @@ def write(statements: Sequence[Statement], path: Path) -> None:
             k: os.path.relpath(file.resolve(), path.parent.resolve()) for k, file in files.items() if file
         }
         lines.append(json.dumps(paths | {"kind": kind, "statement": text, "true": true}) + "\n")
-    path.write_text("".join(lines))
+    with replacing(path) as partial:
+        partial.write_text("".join(lines))
 
 
 def main() -> None:
@@ -175,6 +176,7 @@ def main() -> None:
     args = parser.parse_args()
     try:
         grounding, screenqa = load(args.grounding), load(args.screenqa)
+        check_output(args.out, [*grounding.files, *screenqa.files])
         if (grounding.shape, screenqa.shape) != ("grounding", "screenqa"):
             raise InputError(
                 f"Expected grounding, then screenqa; got {grounding.shape}, then {screenqa.shape}."

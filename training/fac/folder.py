@@ -3,45 +3,52 @@
 import fcntl
 import json
 import os
-import shutil
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from model_store.checkpoint import ADAPTER_CONFIG, ADAPTER_WEIGHTS, LINEAGE
 from model_store.disk import sync_folder, write_synced
 from screens.errors import InputError
-from training.data.files import replacing
+from screens.outputs import OutputFolder, check_output, replacing
+from training import unstamped
+from training.fac.export import ADAPTER, EXPORT
 from training.fac.learner import Learner
 from training.fac.losses import LOSSES, Step
 from training.fac.team import Team
 
 _IDENTITY = "run.json"
 _WHOLE = "whole"
+_CHECKPOINT_FILE = re.compile(rf"[0-9]{{6,}}/({_WHOLE}|[0-9]+\.pt)")
 
 
 class RunFolder:
-    def __init__(self, path: Path, team: Team) -> None:
-        self._path, self._team = path, team
-        self._checkpoints = path / "checkpoints"
+    outputs: OutputFolder
+    """Only the first process has it, since no other writes these files."""
+
+    def __init__(self, path: Path, team: Team, base: Path, lora: bool, inputs: Sequence[Path]) -> None:
+        """Refuses a folder in which the run would replace an input, or a file that it did not write."""
+        self._path, self._team = path.resolve() if ".." in path.parts else path, team
+        self._checkpoints = self._path / "checkpoints"
+        self._on_leader(lambda: self._inspect(base, lora, inputs))
 
     @contextmanager
     def claimed(self, identity: dict[str, Any]) -> Iterator[None]:
         """Refuses a folder that holds anything but this same run, or that another process is using."""
         with ExitStack() as stack:
-            refusals = [self._claim(identity, stack)] if self._team.leads else []
-            if refusal := self._team.gather(refusals)[0]:
-                raise InputError(f"{self._path} {refusal}. Give another --out.")
+            self._on_leader(lambda: self._claim(identity, stack))
             yield
 
     def rewind(self) -> int:
         """How many steps the last checkpoint holds. The losses of later ones are forgotten."""
         done = max((int(mark.parent.name) for mark in self._checkpoints.glob(f"*/{_WHOLE}")), default=0)
         if self._team.leads and (log := self._path / LOSSES).exists():
-            with replacing(log) as file:
-                file.writelines(log.read_text("utf-8").splitlines(keepends=True)[:done])
+            with replacing(log) as partial:
+                partial.write_bytes(b"".join(log.read_bytes().splitlines(keepends=True)[:done]))
         return done
 
     def log(self, step: Step) -> None:
@@ -65,9 +72,13 @@ class RunFolder:
             write_synced(shard.with_name(_WHOLE), [])
             sync_folder(shard.parent)
             sync_folder(self._checkpoints)
-            for other in self._checkpoints.iterdir():
-                if other != shard.parent and other.name.isdigit():
-                    shutil.rmtree(other)
+            # The marks go first, so that a kill leaves no half checkpoint that passes for a whole one.
+            for file in sorted(self._checkpoints.glob("*/*"), key=lambda file: file.name != _WHOLE):
+                ours = _CHECKPOINT_FILE.fullmatch(f"{file.parent.name}/{file.name}")
+                if ours and file.parent != shard.parent and not file.parent.is_symlink():
+                    file.unlink()
+                    with suppress(OSError):
+                        file.parent.rmdir()
 
     def restore(self, done: int, learner: Learner) -> None:
         saved = torch.load(self._shard(done), map_location="cpu", mmap=True, weights_only=True)
@@ -84,22 +95,52 @@ class RunFolder:
     def _shard(self, done: int) -> Path:
         return self._checkpoints / f"{done:06d}" / f"{self._team.rank}.pt"
 
-    def _claim(self, identity: dict[str, Any], stack: ExitStack) -> str:
+    def _on_leader(self, step: Callable[[], None]) -> None:
+        """Every process gets the refusal, or the others would wait for the first one."""
+        refusals = []
+        if self._team.leads:
+            try:
+                step()
+            except InputError as error:
+                refusals.append(str(error))
+        for refusal in self._team.gather(refusals):
+            raise InputError(refusal)
+
+    def _inspect(self, base: Path, lora: bool, inputs: Sequence[Path]) -> None:
+        if not (self._path / _IDENTITY).exists() and any(self._path.glob("[!.]*")):
+            raise self._refusal("holds files that are not a run's")
+        adapter = [f"{ADAPTER}/{name}" for name in (LINEAGE, ADAPTER_CONFIG, ADAPTER_WEIGHTS)]
+        names = [_IDENTITY, EXPORT, *(adapter if lora else [LINEAGE])]
+        self.outputs = OutputFolder(
+            self._path, "vga train", names, inputs, lambda path: unstamped.of_run(path, base)
+        )
+        # The log grows with every step, so it is known by its lines and not by a stamp.
+        check_output(log := self._path / LOSSES, inputs)
+        if log.is_symlink() or (log.exists() and not _is_log(log)):
+            raise self._refusal(f"holds a {LOSSES} that is not as a run left it")
+
+    def _claim(self, identity: dict[str, Any], stack: ExitStack) -> None:
         self._path.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(self._path, os.O_RDONLY)
         stack.callback(os.close, descriptor)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            return "is in use by another run"
-        record = self._path / _IDENTITY
-        if not record.exists():
-            if any(not path.name.startswith(".") for path in self._path.iterdir()):
-                return "holds files that are not a run's"
-        elif any(self._checkpoints.glob(f"*/{_WHOLE}")):
-            earlier = json.loads(record.read_bytes())
+            raise self._refusal("is in use by another run") from None
+        if any(self._checkpoints.glob(f"*/{_WHOLE}")):
+            earlier = json.loads((self._path / _IDENTITY).read_bytes())
             if changed := [key for key, value in identity.items() if earlier.get(key) != value]:
-                return f"holds a run that differs in {', '.join(changed)}"
-        with replacing(record) as file:
-            json.dump(identity, file, indent=2)
-        return ""
+                raise self._refusal(f"holds a run that differs in {', '.join(changed)}")
+        with self.outputs.writing(_IDENTITY) as partial:
+            partial.write_text(json.dumps(identity, indent=2), "utf-8")
+
+    def _refusal(self, cause: str) -> InputError:
+        return InputError(f"{self._path} {cause}. Give another --out.")
+
+
+def _is_log(path: Path) -> bool:
+    *lines, _torn = path.read_bytes().split(b"\n")
+    try:
+        return all(Step.model_validate_json(line).step == number for number, line in enumerate(lines, 1))
+    except ValueError:
+        return False

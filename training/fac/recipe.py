@@ -13,8 +13,9 @@ from pydantic import BaseModel
 
 from screens.errors import InputError
 from screens.locate import Task
+from screens.outputs import OutputFolder
 from training.data import build
-from training.data.files import digest, replacing
+from training.data.files import digest
 from training.data.parallel import cores
 from training.evaluation.datasets import NO_ANSWER, load
 from training.jsonfile import read_rows
@@ -44,6 +45,7 @@ class _Open(BaseModel):
 def write(
     screens: Path, question_sets: Sequence[Path], out: Path, count: int, fac_count: int, held: int
 ) -> None:
+    outputs = {folder: _claim(folder, question_sets) for folder in (out, out / "held-out")}
     by_screen: dict[str, dict[str, Asked]] = defaultdict(dict)
     for image, asked in (*_model_labelled(), *_rated(question_sets), *_open()):
         if (screens / image).is_file():
@@ -66,9 +68,16 @@ def write(
             (folder / build.CACHE).symlink_to(Path("..", build.CACHE))
         build.build(links, folder, build.Options(per_screen=5, validation=0, workers=cores()))
         samples = [_sample(screens / image, asked) for image in images for asked in by_screen[image].values()]
-        with replacing(folder / "questions.json") as file:
-            json.dump(samples, file, ensure_ascii=False, indent=0)
+        with outputs[folder].writing("questions.json") as partial:
+            partial.write_text(json.dumps(samples, ensure_ascii=False, indent=0), "utf-8")
         print(f"{folder}: {len(samples):,} questions on {len(images):,} screens")
+
+
+def _claim(folder: Path, inputs: Sequence[Path]) -> OutputFolder:
+    if (folder / "screens").exists():
+        raise InputError(f"{folder / 'screens'} already exists. Give a new folder as --out.")
+    build.output_folder(folder, inputs)
+    return OutputFolder(folder, "python -m training.fac.recipe", ["questions.json"], inputs)
 
 
 def _model_labelled() -> Iterator[tuple[str, Asked]]:

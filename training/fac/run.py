@@ -45,11 +45,11 @@ def train(config: Config, places: Places, team: Team) -> Manifest | None:
     """Goes on from the folder's checkpoint if it has one. Only the first process gets the manifest."""
     store = Store(places.store)
     store.names()  # A store that cannot be reached should not cost a finished run.
+    folder = _run_folder(config, places, team)
     plans = make_plans(config, places, team)
     base = resolve(config.base, places.store)
     settings = config.model_dump(mode="json", exclude=_FREE_TO_CHANGE)
     lineage = Lineage(parent=_pinned(config.base, base), config=settings, data_digest=data_digest(plans))
-    folder = RunFolder(places.out, team)
     identity = {"base_version": base.version, "data_digest": lineage.data_digest, "processes": team.size}
     with folder.claimed(settings | identity):
         network = load_network(base.folder, config.dtype)
@@ -58,8 +58,16 @@ def train(config: Config, places: Places, team: Team) -> Manifest | None:
         weights = learner.weights()
         if not team.leads:
             return None
-        exported = export(places.out, base.folder, weights, learner.student.adapter_config, lineage)
+        exported = export(folder.outputs, base.folder, weights, learner.student.adapter_config, lineage)
         return store.add(exported, config.name)
+
+
+def _run_folder(config: Config, places: Places, team: Team) -> RunFolder:
+    base = resolve(config.base, places.store, weights=False).folder
+    data = [places.data / source.file for stage in config.stages for source in stage.data]
+    # An adapter's own folder is not the one that it resolves to.
+    model = [*base.iterdir(), *Path(config.base).expanduser().glob("*")]
+    return RunFolder(places.out, team, base, config.lora is not None, [*data, *model])
 
 
 def _pinned(reference: str, base: ResolvedModel) -> str:

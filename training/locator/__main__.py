@@ -14,6 +14,7 @@ from screens.errors import InputError
 from screens.locate.description import parse
 from screens.locate.features import Featurizer
 from screens.locate.locator import WEIGHTS
+from screens.outputs import check_output, replacing
 from training.locator.encoder import fit_adapters
 from training.locator.glossary import read_glossary
 from training.locator.labels import Labelled, View, fold, read_labels, read_questions, read_views
@@ -59,8 +60,9 @@ def fit(views: Sequence[View], questions: Sequence[Labelled], out: Path, ablate:
         for part, named in parts.items()
         for name, tensor in named.items()
     }
-    save_file(tensors, out, {"literal": json.dumps(literal_words(views))})
-    out.chmod(0o644)
+    with replacing(out) as file:
+        save_file(tensors, file, {"literal": json.dumps(literal_words(views))})
+        file.chmod(0o644)
 
 
 def _ablate(cases: Sequence[Case], names: Sequence[str]) -> None:
@@ -71,6 +73,11 @@ def _ablate(cases: Sequence[Case], names: Sequence[str]) -> None:
         fewer = [case._replace(features=case.features[:, kept]) for case in cases]
         title = f"Without {dropped}" if dropped else "One network"
         print(table_row(title, outcomes(fewer, held_out_chances(fewer, 1, _EPOCHS))), flush=True)
+
+
+def _screen_files(folder: Path, labels: Sequence[Path]) -> list[Path]:
+    images = [folder / row.image for row in read_labels(labels)]
+    return [image.with_suffix(suffix) for image in images for suffix in (image.suffix, ".json", ".xml")]
 
 
 def main(
@@ -89,6 +96,7 @@ def main(
     try:
         if not out.parent.is_dir():
             raise InputError(f"{out.parent} is not a folder.")
+        check_output(out, [*labels, *(questions or []), *_screen_files(screens, labels)])
         more = read_questions(questions or [])
         fit([view for row in read_labels(labels) for view in read_views(screens, row)], more, out, ablate)
     except InputError as error:

@@ -10,8 +10,10 @@ import typer
 
 from model_store.resolve import resolve
 from screens import answers, logistic
+from screens.errors import InputError
 from screens.families import load_family
 from screens.image import decode
+from screens.outputs import check_output
 from screens.screen import Screen
 from training.locator.labels import fold
 from training.reader.labels import Claim, read_labels
@@ -64,6 +66,10 @@ def main(
     """Fit the span scorer and the logistic scorers, and write them into screens/weights."""
     asked, claims = read_labels(labels, questions or [])
     names = sorted({question.image for question in asked} | {claim.image for claim in claims})
+    try:
+        check_output(replies, [*labels, *(questions or []), *(screens / name for name in names)])
+    except InputError as error:
+        raise SystemExit(str(error)) from None
     if url:
         family = load_family(resolve(base, weights=False).folder)
         # The embedded model was trained on the other folds.

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from app.cli.evaluate import evaluate
 from loadtest.store import synthetic_checkpoint
+from model_store import resolve
 from model_store.records import fastest_accurate_path
 from model_store.store import Store
 from screens.errors import InputError
@@ -22,6 +23,7 @@ def run(tmp_path, monkeypatch):
     """Runs `vga eval` on some rows, and gives results.json if there is one."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("VGA_STORE", str(tmp_path / "store"))
+    monkeypatch.setattr(resolve, "user_folder", lambda *_: tmp_path / "pulled")
     cli = Typer()
     cli.command()(evaluate)
 
@@ -203,6 +205,8 @@ def test_refusals_come_before_any_work(run, rows, flags, message):
 
 def test_record_stores_every_path_or_none(run, tmp_path):
     def needs_detail(fields):
+        if "messages" in fields:
+            return "yes"
         time.sleep(0.1 * (fields["resolution"] == "anyres"))
         return right(fields) if fields["resolution"] == "anyres" or fields["screen_text"] == "true" else {}
 
@@ -214,12 +218,12 @@ def test_record_stores_every_path_or_none(run, tmp_path):
         assert not store.evaluations("m", server.version)
         server.script = needs_detail
         run(QUESTIONS, "--url", server.url, "--record")
-    assert len(server.requests) == 12
+    assert len(server.requests) == 15
     recorded = store.evaluations("m", server.version)
     paths = [(e.resolution, e.screen_text, e.score) for e in recorded]
     assert paths == [("336", True, 100), ("336", False, 0), ("anyres", False, 100)]
     assert fastest_accurate_path(recorded, "answer") == ("336", True)
-    assert store.promote("m", server.version).version == server.version
+    assert {(e.own.score, e.own.blind) for e in recorded} == {(100, 100)}
 
 
 def test_a_real_gateway_is_scored(run, gateway):
@@ -231,14 +235,3 @@ def test_a_real_gateway_is_scored(run, gateway):
 @pytest.mark.slow
 def test_without_a_url_it_starts_the_embedded_model(run):
     assert values(run([{"question": "What is the total?", "answers": ["$24.50"]}]))["f1"] == 100
-
-
-@pytest.mark.slow
-def test_a_stored_version_is_served_measured_and_promoted(run, tiny, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    store = Store()
-    manifest = store.add(tiny, "tiny")
-    run(QUESTIONS[:1], "--model", manifest.reference, "--record")
-    reports = (json.loads(path.read_text()) for path in (tmp_path / "out").glob("*/results.json"))
-    assert sorted(report["rows"][0]["reply"]["resolution"] for report in reports) == ["336", "336", "anyres"]
-    assert store.promote("tiny", manifest.version).version == manifest.version

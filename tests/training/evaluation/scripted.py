@@ -39,7 +39,14 @@ def scripted(script):
             if isinstance(said, int):
                 self.send(said, {"error": {"message": "injected"}})
             elif isinstance(said, str):
-                self.send(200, {"choices": [{"message": {"content": said}}]})
+                self.send(
+                    200,
+                    {
+                        "model": state.model,
+                        "system_fingerprint": state.version,
+                        "choices": [{"message": {"content": said}}],
+                    },
+                )
             else:
                 model = {"name": state.model, "version": state.version}
                 self.send(200, {"answer": "", "status": "unverified", "model": model} | said)

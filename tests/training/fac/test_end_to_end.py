@@ -25,9 +25,14 @@ def test_build_train_store_evaluate_promote_and_serve(job, tiny, monkeypatch):
     screens = job.folder / "screens"
     screens.mkdir()
     shutil.copy(CONFIGS / "smoke" / "order.png", screens)
+    for name in ("foundation.json", "advanced.json"):  # A build replaces no hand-made file.
+        (job.folder / name).unlink()
     vga("data", "build", screens, "--out", job.folder, "--per-screen=2", "--workers=1")
     assert len(json.loads((job.folder / "advanced.json").read_text())) > 1
-    job.write("taught.json", [sample(QUESTION, ANSWER, task="answer")])
+    # A file's hash decides how it is shown, so these copies teach both one view and tiles.
+    for n in range(4):
+        (job.folder / f"{n}.png").write_bytes((job.folder / "order.png").read_bytes() + bytes(n))
+    job.write("taught.json", [sample(QUESTION, ANSWER, image=f"{n}.png", task="answer") for n in range(4)])
     job.write("asked.json", [{"image": "order.png", "question": QUESTION, "answers": [ANSWER]}])
 
     store = Store()
@@ -39,7 +44,7 @@ def test_build_train_store_evaluate_promote_and_serve(job, tiny, monkeypatch):
         # A model this small learns one answer by heart at most.
         {"name": "drill", "data": ["taught.json"], "epochs": 50, **stage},
     ]
-    job.set(base=base.reference, stages=stages).train()
+    job.set(base=base.reference, stages=stages, one_view_share=0.5).train()
     assert job.losses()[-1] < 0.05
     tuned = store.versions("tuned")[-1]
     assert tuned.lineage.parent == base.reference
@@ -50,8 +55,8 @@ def test_build_train_store_evaluate_promote_and_serve(job, tiny, monkeypatch):
         httpx.Client(base_url=url, timeout=120) as client,
     ):
         vga("eval", job.folder / "asked.json", "--url", url, "--record", "--out", job.folder / "eval")
-        scores = {(e.resolution, e.screen_text): e.score for e in store.evaluations("tuned", tuned.version)}
-        assert scores["336", True] == 100
+        recorded = {(e.resolution, e.screen_text): e for e in store.evaluations("tuned", tuned.version)}
+        assert recorded["336", True].score == recorded["anyres", False].own.score == 100
         assert f"is now {tuned.version}" in vga("models", "promote", "tuned", tuned.version)
         image = (job.folder / "order.png").read_bytes()
         reply = ask(client, image, QUESTION, task="answer", resolution="336", screen_text=True).json()

@@ -1,0 +1,85 @@
+"""What the model says by itself, and what a model that knows nothing would score.
+
+`/v1/ask` may bypass or overrule the model, so its score can be high when the weights are broken.
+"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+from statistics import fmean
+from typing import cast
+
+from model_store.records import OwnScore
+from screens.families import Family
+from screens.image import decode
+from screens.locate import Task
+from screens.mentions import places
+from screens.prompt import instruction
+from training.evaluation.baseline import conversation, read_reply
+from training.evaluation.datasets import Row, Shape
+from training.evaluation.evaluate import Result, mark
+from training.evaluation.gateway import Gateway
+from training.evaluation.judge import Judge
+from training.evaluation.metrics import estimate
+from training.evaluation.replies import Reply, Target
+from training.evaluation.runner import Runner
+
+CANNOT_POINT = OwnScore(score=0, interval=(0, 0), blind=0)
+"""For a grounding set, when the model's family gives no coordinates."""
+
+_MAX_TOKENS: dict[Shape, int] = {"statements": 8, "screenqa": 48, "grounding": 96}
+_LONG_ANSWER = 512
+_STOCK_REPLIES = ("No answer", "Yes", "No")
+_SHUFFLES = 20
+
+
+@dataclass(frozen=True)
+class OwnText:
+    """The gateway's chat endpoint, which returns the model's text unedited."""
+
+    gateway: Gateway
+    family: Family
+    shape: Shape
+
+    @property
+    def identity(self) -> dict[str, str | bool | None]:
+        return self.gateway.identity | {"endpoint": "chat", "resolution": "anyres", "screen_text": False}
+
+    def ask(self, row: Row) -> Reply:
+        question = instruction(self.family, cast(Task, self.gateway.options.task), row.question)
+        # Tiles come without the screen's text whatever `auto` takes, so every version gets the same prompt.
+        messages = conversation(row, question, row.history, detail="high")
+        started = time.perf_counter()
+        text = self.gateway.chat(messages, _MAX_TOKENS.get(self.shape, _LONG_ANSWER))
+        reply = read_reply(text, round(time.perf_counter() - started, 3))
+        if self.shape == "grounding" and (scale := self.family.coordinate_scale):
+            for place in places(text, scale, decode(row.image.read_bytes()).size):
+                return reply.model_copy(update={"target": Target(tap=place.box.center)})
+        return reply
+
+
+def own_score(result: Result, runner: Runner, judge: Judge | None) -> OwnScore:
+    # Luck falls on each row separately, so this interval does not group the rows by screen.
+    figure = estimate(enumerate(outcome.score or 0 for outcome in result.outcomes))
+    assert figure, "A dataset has at least one row."
+    blind = round(100 * _blind(result, runner, judge), 2)
+    return OwnScore(score=figure.value, interval=(figure.low, figure.high), blind=blind)
+
+
+def _blind(result: Result, runner: Runner, judge: Judge | None) -> float:
+    """The best of a stock reply to every row, and of the model's own replies given to the wrong rows.
+
+    A model that always says the same thing scores exactly the latter.
+    """
+
+    def mean(replies: Sequence[Reply | None]) -> float:
+        given = {index: reply for index, reply in enumerate(replies) if reply}
+        return fmean(outcome.score or 0 for outcome in mark(result.dataset, given, runner, judge))
+
+    said = [outcome.reply for outcome in result.outcomes]
+    # Each pass of a judge costs requests, so it marks one shuffle and one stock reply.
+    shifts = Random(0).sample(range(1, len(said)), min(1 if judge else _SHUFFLES, len(said) - 1))
+    shuffled = fmean([mean(said[shift:] + said[:shift]) for shift in shifts] or [0])
+    stock = _STOCK_REPLIES[:1] if judge else _STOCK_REPLIES
+    return max([shuffled, *(mean([read_reply(text, 0)] * len(said)) for text in stock)])
