@@ -12,6 +12,7 @@ from app.model import ServedModel
 from app.pipeline import Pipeline
 from app.settings import Settings
 from screens.errors import InputError
+from screens.hub import PINS
 from screens.prompt import Prompter
 
 
@@ -36,10 +37,7 @@ def _served_by(urls: list[str]) -> str:
         try:
             reply = httpx.get(f"{url}/v1/models", timeout=5, trust_env=False).raise_for_status()
             first = reply.json()["data"][0]
-            name, root = first["id"], first["root"]
-            # A store version is named by its reference: its folder may be on another machine.
-            from_store = "@" in name and root.endswith(name.replace("@", "/"))
-            return EMBEDDED_NAME if is_merged_copy(root) else str(name if from_store else root)
+            return _model_of(first["id"], first["root"])
         except httpx.HTTPStatusError as error:
             problem = f"answers HTTP {error.response.status_code}"
         except httpx.HTTPError as error:
@@ -47,3 +45,14 @@ def _served_by(urls: list[str]) -> str:
         except (json.JSONDecodeError, UnicodeError, LookupError, TypeError, AttributeError):
             problem = "did not answer as vLLM does"
     raise ModelUnknownError(f"Without --model, vLLM must say which model it serves, but it {problem}.")
+
+
+def _model_of(name: str, root: str) -> str:
+    """By a name where it has one, since the folder `root` may be on another machine."""
+    model, _, version = name.partition("@")
+    if PINS.get(model) == version:
+        return model
+    if is_merged_copy(root):
+        return EMBEDDED_NAME
+    from_store = version and root.endswith(f"{model}/{version}")
+    return name if from_store else root

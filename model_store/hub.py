@@ -21,25 +21,10 @@ _SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
 
 def snapshot(model: str, weights: bool) -> Path:
     """The folder of the model's snapshot, which is named after its commit. A pin decides which."""
-    patterns = [*_SMALL_FILES, "model*.safetensors"] if weights else _SMALL_FILES
-
-    def fetch(offline: bool) -> Path:
-        # Subfolders hold other formats, such as onnx/.
-        return Path(
-            snapshot_download(
-                model,
-                revision=PINS.get(model),
-                allow_patterns=patterns,
-                ignore_patterns=["*/*"],
-                local_files_only=offline,
-            )
-        )
-
     try:
-        with suppress(LocalEntryNotFoundError):
-            if _is_whole(folder := fetch(offline=True), weights):
-                return folder
-        folder = fetch(offline=False)
+        if folder := cached(model, weights):
+            return folder
+        folder = _fetch(model, weights, offline=False)
     except HFValidationError as error:
         raise InputError(f"{model!r} is not a folder, a store reference or a Hugging Face id.") from error
     except GatedRepoError as error:
@@ -56,6 +41,26 @@ def snapshot(model: str, weights: bool) -> Path:
     if not _is_whole(folder, weights):
         raise InputError(f"{model} on Hugging Face has no config, tokenizer, processor or safetensors file.")
     return folder
+
+
+def cached(model: str, weights: bool) -> Path | None:
+    """The snapshot, if all of it is here already."""
+    with suppress(LocalEntryNotFoundError):
+        if _is_whole(folder := _fetch(model, weights, offline=True), weights):
+            return folder
+    return None
+
+
+def _fetch(model: str, weights: bool, offline: bool) -> Path:
+    return Path(
+        snapshot_download(
+            model,
+            revision=PINS.get(model),
+            allow_patterns=[*_SMALL_FILES, "model*.safetensors"] if weights else _SMALL_FILES,
+            ignore_patterns=["*/*"],  # Subfolders hold other formats, such as onnx/.
+            local_files_only=offline,
+        )
+    )
 
 
 def _is_whole(folder: Path, weights: bool) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from app.embedded import is_embedded, resolve_served
 from app.engines.vllm_plugin import SHORTCUTS
 from app.limits import MAX_IMAGES
+from model_store.hub import cached
 from screens.hub import PINS
 
 _ALWAYS = [
@@ -58,10 +59,19 @@ def hardware_flags(gpu: bool) -> list[str]:
 
 def vllm_command(model: str, gpu: bool, extra: list[str]) -> list[str]:
     """`extra` comes last, and vLLM takes the last of a repeated flag."""
-    source = [model, "--revision", PINS[model]] if model in PINS else [model]
-    if Path(model).exists() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):  # vLLM fetches a Hub id itself
-        resolved = resolve_served(model)
-        source = [resolved.source, "--served-model-name", f"{resolved.name}@{resolved.version}", model]
     address = ["--host", "127.0.0.1", "--port", "8001"]
     shortcuts = ["--additional-config", json.dumps({SHORTCUTS: True})] * (is_embedded(model) and not gpu)
-    return ["vllm", "serve", *source, *address, *_ALWAYS, *hardware_flags(gpu), *shortcuts, *extra]
+    return ["vllm", "serve", *_source(model), *address, *_ALWAYS, *hardware_flags(gpu), *shortcuts, *extra]
+
+
+def _source(model: str) -> list[str]:
+    """The arguments that name the model. vLLM fetches a Hub id itself."""
+    if Path(model).exists() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
+        resolved = resolve_served(model)
+        return [resolved.source, "--served-model-name", f"{resolved.name}@{resolved.version}", model]
+    if model not in PINS:
+        return [model]
+    # Given an id, vLLM does not start without the network, even with every file cached.
+    if folder := cached(model, weights=True):
+        return [str(folder), "--served-model-name", f"{model}@{PINS[model]}", model]
+    return [model, "--revision", PINS[model]]

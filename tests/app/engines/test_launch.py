@@ -12,7 +12,14 @@ def test_only_the_measured_model_on_a_cpu_takes_shortcuts(model, gpu, wanted):
     assert (SHORTCUTS in " ".join(vllm_command(model, gpu, []))) == wanted
 
 
-def test_vllm_loads_the_commit_that_the_gateway_reports():
-    command = vllm_command(BASE_MODEL, True, [])
-    assert command[command.index("--revision") + 1] == resolve_served(BASE_MODEL, weights=False).version
+def test_vllm_fetches_the_commit_that_the_gateway_reports(tmp_path, monkeypatch):
+    version = resolve_served(BASE_MODEL, weights=False).version
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    assert vllm_command(BASE_MODEL, True, [])[2:5] == [BASE_MODEL, "--revision", version]
     assert "--revision" not in vllm_command("a/b", True, [])
+
+
+def test_vllm_gets_the_folder_of_a_cached_pin_so_that_it_needs_no_network():
+    model = resolve_served(BASE_MODEL)
+    names = ["--served-model-name", f"{BASE_MODEL}@{model.version}", BASE_MODEL]
+    assert vllm_command(BASE_MODEL, True, [])[2:6] == [str(model.folder), *names]
