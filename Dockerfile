@@ -14,8 +14,10 @@ RUN python3 -m pip wheel --no-deps --wheel-dir /dist .
 
 FROM tools AS packages
 COPY pyproject.toml docker/constraints.txt ./
+# pyvips publishes only a source archive. It is pure Python, and libvips comes in the pyvips-binary wheel.
 RUN python3 -m venv --without-pip /opt/vga \
-    && python3 -m pip --python /opt/vga install --only-binary :all: --group gateway --constraint constraints.txt
+    && python3 -m pip --python /opt/vga install --only-binary :all: --no-binary pyvips \
+        --group gateway --constraint constraints.txt
 
 FROM packages AS installed
 RUN --mount=type=bind,from=wheel,source=/dist,target=/dist \
@@ -26,7 +28,9 @@ RUN --mount=type=bind,from=wheel,source=/dist,target=/dist \
 FROM ${VLLM_IMAGE} AS engine
 RUN --mount=type=bind,from=wheel,source=/dist,target=/dist \
     python3 -m pip install --no-cache-dir --no-deps /dist/*.whl
-ENV HOME=/tmp VLLM_NO_USAGE_STATS=1
+ENV HOME=/tmp
+# vLLM starts here without `vga`, which would set these.
+ENV ORT_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_TELEMETRY=1 VLLM_NO_USAGE_STATS=1
 WORKDIR /tmp
 USER 2000:2000
 EXPOSE 8001
@@ -40,6 +44,8 @@ COPY constraints.txt ./
 RUN --mount=type=bind,from=wheel,source=/dist,target=/dist \
     python3 -m pip install --no-cache-dir --constraint constraints.txt /dist/*.whl
 ENV HOME=/tmp
+# On several GPUs, accelerate starts before `vga`, which would set these.
+ENV ORT_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_TELEMETRY=1 VLLM_NO_USAGE_STATS=1
 USER 2000:2000
 ENTRYPOINT ["vga"]
 

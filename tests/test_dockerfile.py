@@ -1,12 +1,19 @@
+import os
 import re
+import subprocess
+import sys
 import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import grimp
+import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+
+from loadtest.deploy.image import CHECKS, targets
+from screens.telemetry import OPT_OUTS
 
 ROOT = Path(__file__).parents[1]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
@@ -17,7 +24,7 @@ DOCKERFILE = (ROOT / "Dockerfile").read_text()
 ENTRY_POINTS = ["app.cli.serve", "app.cli.models"]
 # Imported only for the local engine and `vga engine --cpu`.
 NEVER_IN_FRONT_OF_VLLM = ["app.engines.local_model", "app.engines.local_sampling", "app.engines.hardware"]
-COME_WITH_OTHERS = {"starlette", "pydantic-core", "yarl"}
+COME_WITH_OTHERS = {"anyio", "starlette", "pydantic-core", "yarl"}
 FOUND_WITHOUT_AN_IMPORT = {"rapidocr", "python-multipart"}  # Model files, and Starlette's form parser.
 
 
@@ -58,3 +65,20 @@ def test_versions_agree():
 def test_the_builder_gets_every_package_of_the_wheel():
     sent = {line[1:] for line in (ROOT / ".dockerignore").read_text().splitlines() if line.startswith("!")}
     assert sent >= set(PYPROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"])
+
+
+def test_every_target_has_a_check():
+    assert targets() == sorted(CHECKS)
+
+
+@pytest.mark.parametrize("target", ["engine", "trainer"])
+def test_images_that_start_other_programs_turn_telemetry_off(target):
+    stage = DOCKERFILE.partition(f" AS {target}\n")[2].partition("\nFROM ")[0]
+    settings = " ".join(re.findall(r"^ENV (.*)", stage, re.MULTILINE)).split()
+    assert {f"{name}={value}" for name, value in OPT_OUTS.items()} <= set(settings)
+
+
+@pytest.mark.deploy
+@pytest.mark.skipif(os.geteuid() != 0, reason="debootstrap and buildah need root")
+def test_every_target_builds_and_the_charts_pods_start_on_them():
+    subprocess.run([sys.executable, "-m", "loadtest.deploy.image"], cwd=ROOT, check=True)

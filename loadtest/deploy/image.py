@@ -1,11 +1,13 @@
 """The Dockerfile, with no Docker engine or registry: sudo .venv/bin/python -m loadtest.deploy.image
 
 hadolint lints it. buildah then runs its steps on a clean Debian root from debootstrap, which stands in for
-both base images. The chart's gateway and init container then start on the results.
+both base images. Every target is built and checked. The chart's gateway and init container then start on
+the results.
 """
 
 import json
 import os
+import re
 import shutil
 import ssl
 import subprocess
@@ -18,6 +20,7 @@ from loadtest.deploy.chart import PROJECT, render
 from loadtest.deploy.node import Image, Node, tiny_version, wait_until
 
 _BASE = "localhost/stand-in"
+_PASSED_ON = ("HF_HUB_DISABLE_XET", "HF_HUB_DOWNLOAD_TIMEOUT", "HF_HUB_ETAG_TIMEOUT", "PIP_FIND_LINKS")
 _GATEWAY_CHECK = """
 import importlib.util, os, numpy, PIL.Image, PIL.ImageDraw
 from screens.ocr import read_lines
@@ -31,6 +34,19 @@ import importlib.metadata, os
 (plugin,) = importlib.metadata.entry_points(group="vllm.general_plugins")
 assert os.getuid() and callable(plugin.load())
 """
+_TRAINER_CHECK = """
+import os, pwd, shutil, training.fac.run
+assert os.getuid() and pwd.getpwuid(os.getuid()) and shutil.which("g++") and shutil.which("vga")
+"""
+CHECKS = {"engine": _ENGINE_CHECK, "gateway": _GATEWAY_CHECK, "trainer": _TRAINER_CHECK}
+"""For each target, a program that must pass in its image, as the image's user."""
+
+
+def targets() -> list[str]:
+    """The Dockerfile's stages that no other stage uses."""
+    text = (PROJECT / "Dockerfile").read_text()
+    used = re.findall(r"(?:^FROM |from=)([\w-]+)", text, re.MULTILINE)
+    return sorted(set(re.findall(r"^FROM .* AS (\S+)", text, re.MULTILINE)).difference(used))
 
 
 def main() -> None:
@@ -56,27 +72,30 @@ def main() -> None:
         _bootstrap(Path(buildah("mount", base)))
         buildah("config", f"--env=PATH=/usr/local/bin:/usr/sbin:{os.defpath}", base)
         for name, value in os.environ.items():
-            if name.startswith("HF_HUB_") and name != "HF_HUB_CACHE":
+            if name in _PASSED_ON:
                 buildah("config", f"--env={name}={value}", base)
         buildah("commit", "--quiet", base, _BASE)
 
-        def build(target: str, check: str) -> Image:
-            bases = [f"--build-arg={name}={_BASE}" for name in ("PYTHON_IMAGE", "VLLM_IMAGE")]
+        options = [f"--build-arg={name}={_BASE}" for name in ("PYTHON_IMAGE", "VLLM_IMAGE")]
+        # A CPU build of torch among this machine's own wheels saves the trainer several GB of CUDA libraries.
+        wheels = filter(os.path.isdir, os.environ.get("PIP_FIND_LINKS", "").split())
+        options += [f"--volume={path}:{path}:ro" for path in wheels]
+
+        def build(target: str) -> Image:
             buildah(
-                "build", "-q", "--pull-never", *bases, f"--target={target}", f"--tag={target}", str(PROJECT)
+                "build", "-q", "--pull-never", *options, f"--target={target}", f"--tag={target}", str(PROJECT)
             )
             container = buildah("from", "--pull-never", f"localhost/{target}")
-            buildah("run", container, "--", "python3", "-c", check)
+            buildah("run", container, "--", "python3", "-c", CHECKS[target])
+            print(f"{target}: built, and passes its check.", flush=True)
             config = json.loads(buildah("inspect", container))["OCIv1"]["config"]
             env = dict(entry.split("=", 1) for entry in config["Env"])
             return Image(env, config.get("Entrypoint", ()), Path(buildah("mount", container)))
 
-        engine = build("engine", _ENGINE_CHECK)
-        print("engine: the plugin's entry point loads, as the image's user.", flush=True)
-        gateway = build("gateway", _GATEWAY_CHECK)
-        size = sum(path.lstat().st_size for path in (gateway.root / "opt" / "vga").rglob("*"))
-        print(f"gateway: {size / 1e6:.0f} MB over its base. It has no torch, and reads a screen.", flush=True)
-        _start_pods(Path(folder), {"vga-gateway": gateway, "vga-engine": engine})
+        images = {f"vga-{target}": build(target) for target in targets()}
+        size = sum(path.lstat().st_size for path in (images["vga-gateway"].root / "opt" / "vga").rglob("*"))
+        print(f"The gateway's image is {size / 1e6:.0f} MB over its base.", flush=True)
+        _start_pods(Path(folder), images)
 
 
 def _start_pods(folder: Path, images: dict[str, Image]) -> None:
