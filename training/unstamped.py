@@ -54,7 +54,7 @@ def of_run(path: Path, base: Path) -> bool:
     """`base` is the folder of the model that the run starts from."""
     match path.name:
         case "run.json":
-            return {"stages", "base_version", "data_digest"} <= _as_written(path, indent=2).keys()
+            return {"stages", "base_version", "data_digest"} <= set(_as_written(path, indent=2))
         case "lineage.json":
             return list(json.loads(path.read_bytes())) == ["parent", "config", "data_digest"]
         case "adapter_config.json":
@@ -98,7 +98,8 @@ def _is_page(path: Path, title: str) -> bool:
 def _are_as_built(samples: Iterable[dict[str, Any]], file: Path, seed: int) -> bool:
     """A sample's id is a hash of its text and of its screen, so it shows an edit."""
     screen_id = cache(lambda image: hashlib.sha256(image.read_bytes()).hexdigest()[:32])
-    matched, unmatched = set(), set()
+    matched: set[Path] = set()
+    unmatched: set[Path] = set()
     for sample in samples:
         if list(sample) != _SAMPLE:
             return False

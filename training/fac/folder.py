@@ -73,12 +73,12 @@ class RunFolder:
             sync_folder(shard.parent)
             sync_folder(self._checkpoints)
             # The marks go first, so that a kill leaves no half checkpoint that passes for a whole one.
-            for file in sorted(self._checkpoints.glob("*/*"), key=lambda file: file.name != _WHOLE):
-                ours = _CHECKPOINT_FILE.fullmatch(f"{file.parent.name}/{file.name}")
-                if ours and file.parent != shard.parent and not file.parent.is_symlink():
-                    file.unlink()
+            for path in sorted(self._checkpoints.glob("*/*"), key=lambda path: path.name != _WHOLE):
+                ours = _CHECKPOINT_FILE.fullmatch(f"{path.parent.name}/{path.name}")
+                if ours and path.parent != shard.parent and not path.parent.is_symlink():
+                    path.unlink()
                     with suppress(OSError):
-                        file.parent.rmdir()
+                        path.parent.rmdir()
 
     def restore(self, done: int, learner: Learner) -> None:
         saved = torch.load(self._shard(done), map_location="cpu", mmap=True, weights_only=True)
