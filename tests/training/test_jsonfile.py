@@ -30,7 +30,7 @@ def test_every_way_of_saving_gives_the_same_rows(tmp_path_factory, rows, newline
         (b'{}\n\n{"a": }', "line 3, column 7"),
         (b"[{},\n{]", "line 2, column 2"),
         (b"[{}, 3]", "item 2: a row must be a JSON object"),
-        ("{}".encode("utf-16"), "not UTF-8"),
+        ('{"a": "caf\xe9"}'.encode("cp1252"), "not UTF-8"),
         pytest.param(b"[" * 100_000, "unreadable JSON", id="deep"),
     ],
 )
@@ -38,3 +38,8 @@ def test_errors_name_the_place(tmp_path, content, message):
     (tmp_path / "rows").write_bytes(content)
     with pytest.raises(InputError, match=message):
         read_rows(tmp_path / "rows")
+
+
+def test_utf_16_from_powershell_gives_the_same_rows(tmp_path):
+    (tmp_path / "rows").write_bytes('{"a": "caf\xe9"}\r\n{"a": 2}\r\n'.encode("utf-16"))
+    assert [row.fields for row in read_rows(tmp_path / "rows")] == [{"a": "caf\xe9"}, {"a": 2}]

@@ -19,6 +19,7 @@ from screens.hierarchy import parse_hierarchy
 from screens.icons import WEIGHTS
 from screens.image import decode
 from screens.ocr import read_lines
+from screens.outputs import check_output, replacing
 from screens.regions import resized
 from screens.screen import Screen
 from training.icons.fonts import find_glyphs, read_classes
@@ -59,6 +60,7 @@ def train(
 
     from training.icons.network import build, export, fit
 
+    check_output(out, [*labels, *screens.iterdir()])
     rand = random.Random(0)
     torch.manual_seed(0)
     samples: list[tuple[str, NDArray[np.uint8]]] = []
@@ -80,7 +82,8 @@ def train(
         np.array([classes.index(name) for name, _ in samples]),
         steps,
     )
-    export(network, classes, out)
+    with replacing(out) as partial_file:
+        export(network, classes, partial_file)
 
 
 @app.command()
@@ -118,7 +121,7 @@ def cover(questions: Annotated[Path, typer.Argument(exists=True)], ocr_cache: Ca
         plain = informed = _load(questions.parent / image, ocr_cache)
         if asked and asked[0].get("hierarchy"):
             informed = plain.with_hierarchy(
-                parse_hierarchy((questions.parent / asked[0]["hierarchy"]).read_text("utf-8-sig"))
+                parse_hierarchy((questions.parent / asked[0]["hierarchy"]).read_bytes())
             )
         for row in asked:
             counts[row["kind"]]["targets"] += 1

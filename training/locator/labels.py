@@ -15,7 +15,7 @@ from screens.hierarchy import parse_hierarchy
 from screens.image import decode
 from screens.locate.aim import aimed
 from screens.screen import Screen
-from training.jsonfile import read_rows, read_text
+from training.jsonfile import read_rows
 
 KINDS = ("text", "intent", "icon", "referent", "absent")
 
@@ -112,4 +112,4 @@ def read_views(folder: Path, row: Labelled) -> Iterator[View]:
     screen = Screen(decode(path.read_bytes()))
     yield View(row, screen.size, screen.elements)
     for source in filter(Path.is_file, (path.with_suffix(".json"), path.with_suffix(".xml"))):
-        yield View(row, screen.size, screen.with_hierarchy(parse_hierarchy(read_text(source))).elements)
+        yield View(row, screen.size, screen.with_hierarchy(parse_hierarchy(source.read_bytes())).elements)
