@@ -24,7 +24,8 @@ def assemble(settings: Settings, preload: bool = False) -> Pipeline:
     urls = settings.engine_urls
     name = settings.model or (_served_by(urls) if urls else None)
     resolved = resolve_served(name, settings.store, weights=not urls)
-    model = ServedModel(resolved, Prompter(resolved.folder), is_embedded(name))
+    measured = is_embedded(name)
+    model = ServedModel(resolved, Prompter(resolved.folder), calibrated=measured, approximate=measured)
     metrics = Metrics()
     engine = VllmEngine(model, settings, metrics) if urls else LocalEngine(model)
     if preload and isinstance(engine, LocalEngine):

@@ -20,12 +20,14 @@ class Metrics:
         add = self._add
         self.requests = add(Counter, "requests", "Requests answered", route=ROUTES, code=_CODES)
         self.seconds = add(Histogram, "request_seconds", "Time per request", route=ROUTES)
-        self.first_token = add(Histogram, "first_token_seconds", "From a request's job to its first token")
+        self.first_token = add(
+            Histogram, "first_token_seconds", "From the start of a request to its first token"
+        )
         self.stages = add(
             Histogram,
             "stage_seconds",
             "Time per stage",
-            stage=("queue", "decode", "prompt", "read", "first_token", "generate", "ground"),
+            stage=("queue", "parse", "decode", "prompt", "read", "first_token", "generate", "ground"),
         )
         self.in_flight = add(Gauge, "requests_in_flight", "Requests in progress or waiting")
         self.max_in_flight = add(Gauge, "requests_limit", "The most that may be in progress or waiting")

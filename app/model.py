@@ -19,8 +19,10 @@ _LONG_CAPTURE = 3
 class ServedModel:
     resolved: ResolvedModel
     prompter: Prompter
-    is_embedded: bool = False
-    """Whether it is the model that the shipped measurements and calibration describe."""
+    calibrated: bool = False
+    """Whether the grounder's scorers were fitted on this model's answers and log-probabilities."""
+    approximate: bool = False
+    """Whether its accuracy was measured with int8 weights and merged patches, so that a CPU may use them."""
 
     def picture(
         self, screen: Screen, task: Task, resolution: Resolution, screen_text: bool | None

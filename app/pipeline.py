@@ -1,55 +1,43 @@
-"""The one path behind both endpoints: decode, choose the view, build the prompt, generate."""
+"""The stages that both endpoints share. Each takes the result of the one before: decode, prompt, generate."""
 
 import time
-from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, aclosing, contextmanager
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import TypeVar
 
-from app.admission import Ticket, current_ticket
-from app.engines.base import Chunk, Engine, Sampling, Usage
+from app.admission import current_ticket
+from app.engines.base import Chunk, Engine, Sampling
 from app.limits import MAX_REQUEST_PIXELS
 from app.metrics import Metrics
 from app.model import Resolution, ServedModel
 from app.scheduler import Scheduler
 from app.screen_cache import ScreenCache, Upload
+from app.trace import Trace
 from screens.errors import InputError
+from screens.families import Json
 from screens.locate import Task
+from screens.ocr import Line
 from screens.prompt import Picture, Prompt, Role, Turn
 from screens.runtime import thread_count
-from screens.work import interruptible
+from screens.screen import Screen
+from screens.work import checkpoint
 
 T = TypeVar("T")
 
-_REPLY_ROOM = 512  # tokens that older screenshots give way to
+_REPLY_ROOM = 512  # Older screenshots are shrunk to leave the reply this many tokens.
 
 
 @dataclass(frozen=True)
 class Attachment:
+    """A screenshot as it was sent, before it is decoded."""
+
     upload: Upload
     resolution: Resolution = "auto"
     screen_text: bool | None = None
 
 
-@dataclass
-class Job:
-    """One request on its way through, and all that is known of it so far."""
-
-    tenant: str
-    turns: Sequence[tuple[Role, Sequence[str | Attachment]]]
-    sampling: Sampling
-    task: Task = "answer"
-    tools: Sequence[dict[str, Any]] = ()
-
-    created: float = field(default_factory=time.perf_counter)
-    pictures: list[Picture] = field(default_factory=list)
-    prompt: Prompt | None = None
-    text: str = ""
-    logprobs: list[dict[str, Any]] = field(default_factory=list)
-    tool_calls: list[dict[str, Any]] = field(default_factory=list)
-    finish_reason: str | None = None
-    usage: Usage = field(default_factory=Usage)
-    timings_ms: dict[str, float] = field(default_factory=dict)
+SentTurn = tuple[Role, Sequence[str | Attachment]]
 
 
 class Pipeline:
@@ -59,79 +47,67 @@ class Pipeline:
         self.screens = ScreenCache(cache_bytes, metrics)
         self.metrics = metrics
         # Few slots, because each reading of a screen already uses several cores.
-        self.scheduler = Scheduler(max(thread_count(), 2), on_wait=metrics.stages.labels("queue").observe)
-        metrics.queued.set_function(lambda: len(self.scheduler.queue))
+        self._scheduler = Scheduler(max(thread_count(), 2), on_wait=metrics.stages.labels("queue").observe)
+        metrics.queued.set_function(lambda: len(self._scheduler.queue))
 
-    def running(self) -> AbstractAsyncContextManager[None]:
-        return self.engine.running()
+    def begin(self, tenant: str) -> Trace:
+        self.engine.context()  # This refuses the request, before any work, if no engine can answer.
+        return Trace(tenant, self.metrics)
 
-    async def work(self, job: Job, stage: str, function: Callable[..., T], *args: Any) -> T:
-        """Run a CPU-bound stage off the event loop."""
+    async def work(self, trace: Trace, stage: str, function: Callable[[], T], without: str = "") -> T:
+        """Runs a CPU-bound stage off the event loop."""
+        return await self._scheduler.run(trace.tenant, trace.timed(stage, without)(function))
 
-        def run() -> T:
-            with self._timed(job, stage):
-                return function(*args)
+    async def decode(self, trace: Trace, sent: Callable[[], Sequence[SentTurn]], task: Task) -> list[Turn]:
+        """`sent` is called on a worker, since unpacking base64 takes a while."""
+        return await self.work(trace, "decode", lambda: self._decode(trace.tenant, sent(), task))
 
-        return await self.scheduler.run(job.tenant, run)
-
-    async def decode(self, job: Job) -> None:
-        job.pictures = await self.work(job, "decode", self._pictures, job, current_ticket.get())
-
-    async def generate(self, job: Job) -> AsyncGenerator[Chunk]:
-        """Stream the reply to a decoded job, and gather it in the job."""
+    async def prompt(
+        self, trace: Trace, turns: Sequence[Turn], sampling: Sampling, tools: Sequence[Json] = ()
+    ) -> Prompt:
         context = self.engine.context()
-        wanted = job.sampling.max_tokens or context
-        pictures = iter(job.pictures)
-        turns = [
-            Turn(role, tuple(part if isinstance(part, str) else next(pictures) for part in parts))
-            for role, parts in job.turns
-        ]
-        prompt = await self.work(
-            job, "prompt", self.model.prompter.build, turns, context, min(wanted, _REPLY_ROOM), job.tools
-        )
-        job.prompt = prompt
-        sampling = job.sampling.model_copy(
-            update={"max_tokens": min(wanted, context - len(prompt.token_ids))}
-        )
-        started = time.perf_counter()
-        with self._timed(job, "generate"):
-            async with aclosing(self.engine.generate(prompt, sampling, job.tenant)) as chunks:
-                async for chunk in chunks:
-                    if "first_token" not in job.timings_ms:
-                        self._record(job, "first_token", started)
-                        self.metrics.first_token.observe(time.perf_counter() - job.created)
-                    job.text += chunk.text
-                    job.logprobs += chunk.logprobs
-                    job.tool_calls += chunk.tool_calls
-                    job.finish_reason = chunk.finish_reason or job.finish_reason
-                    job.usage = chunk.usage or job.usage
-                    yield chunk
-        for kind in ("prompt", "cached", "completion"):
-            self.metrics.tokens.labels(kind).inc(getattr(job.usage, f"{kind}_tokens"))
+        room = min(sampling.max_tokens or context, _REPLY_ROOM)
 
-    def _pictures(self, job: Job, ticket: Ticket | None) -> list[Picture]:
-        attachments = [part for _, parts in job.turns for part in parts if isinstance(part, Attachment)]
-        pictures, pixels = [], 0
-        for attachment in interruptible(attachments):
-            screen = self.screens.open(job.tenant, attachment.upload)
+        def read(screen: Screen) -> Sequence[Line]:
+            """Only the prompter knows which screenshots fit with their text, so it asks for each."""
+            with trace.timed("read"):
+                return screen.lines
+
+        build = self.model.prompter.build
+        return await self.work(trace, "prompt", lambda: build(turns, context, room, tools, read), "read")
+
+    async def generate(self, trace: Trace, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[Chunk]:
+        room = max(self.engine.context() - len(prompt.token_ids), 1)
+        sampling = sampling.model_copy(update={"max_tokens": min(sampling.max_tokens or room, room)})
+        started, first = time.perf_counter(), True
+        with trace.timed("generate"):
+            async with aclosing(self.engine.generate(prompt, sampling, trace.tenant)) as chunks:
+                async for chunk in chunks:
+                    if first:
+                        trace.record("first_token", since=started)
+                        self.metrics.first_token.observe(time.perf_counter() - trace.started)
+                        first = False
+                    for kind in ("prompt", "cached", "completion") if chunk.usage else ():
+                        self.metrics.tokens.labels(kind).inc(getattr(chunk.usage, f"{kind}_tokens"))
+                    yield chunk
+
+    def _decode(self, tenant: str, sent: Sequence[SentTurn], task: Task) -> list[Turn]:
+        pixels = 0
+
+        def picture(attachment: Attachment) -> Picture:
+            nonlocal pixels
+            checkpoint()
+            screen = self.screens.open(tenant, attachment.upload)
             pixels += screen.size[0] * screen.size[1]
             if pixels > MAX_REQUEST_PIXELS:
                 message = f"The request's images have more than {MAX_REQUEST_PIXELS:,} pixels in all."
                 raise InputError(message, code="image_too_large", param="messages")
-            if ticket:  # A small file can hold many pixels, so the bound on bytes is not enough.
+            # A small file can hold many pixels, so the bound on bytes is not enough.
+            if ticket := current_ticket.get():
                 ticket.hold_pixels(screen.size[0] * screen.size[1])
-            pictures.append(
-                self.model.picture(screen, job.task, attachment.resolution, attachment.screen_text)
-            )
-        return pictures
+            return self.model.picture(screen, task, attachment.resolution, attachment.screen_text)
 
-    @contextmanager
-    def _timed(self, job: Job, stage: str) -> Iterator[None]:
-        started = time.perf_counter()
-        yield
-        self._record(job, stage, started)
-
-    def _record(self, job: Job, stage: str, started: float) -> None:
-        seconds = time.perf_counter() - started
-        job.timings_ms[stage] = round(seconds * 1000, 1)
-        self.metrics.stages.labels(stage).observe(seconds)
+        return [
+            Turn(role, tuple(part if isinstance(part, str) else picture(part) for part in parts))
+            for role, parts in sent
+        ]

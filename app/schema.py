@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from app.limits import MAX_MESSAGES, MAX_QUESTION_CHARS
 from screens.errors import InputError
+from screens.finding import Finding
 
 Side = Annotated[int, Field(gt=0, le=100_000)]
 M = TypeVar("M", bound=BaseModel)
@@ -64,19 +65,6 @@ class AskRequest(_Strict):
         return self
 
 
-class Target(_Strict):
-    text: str
-    """What the element says; for an icon, its name."""
-    tap: tuple[int, int]
-    """Pixels of the upright uploaded image."""
-    tap_normalized: tuple[float, float]
-    bounds: tuple[int, int, int, int]
-    color: str
-    position: str
-    evidence: Literal["ocr", "hierarchy", "pixels", "model"]
-    confidence: float
-
-
 class ScreenInfo(_Strict):
     id: str
     width: int
@@ -95,13 +83,7 @@ class TokenUsage(_Strict):
     completion_tokens: int
 
 
-class AskReply(_Strict):
-    answer: str
-    short_answer: str | None
-    status: Literal["grounded", "not_on_screen", "unverified"]
-    target: Target | None
-    referents: list[Target]
-    verdict: bool | None
+class AskReply(Finding):
     task: Literal["answer", "locate", "check"]
     screen: ScreenInfo
     hierarchy: Literal["used", "stale", "none"]

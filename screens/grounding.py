@@ -1,19 +1,16 @@
 """Checking what a model said against what is on the screen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, Self
 
 from screens import answers, claims
 from screens.elements import Element
+from screens.finding import Finding, Status, Target
 from screens.geometry import Box
-from screens.locate import Locator
+from screens.locate import Locator, Task
 from screens.mentions import Hit, Place, element_at, find_text, places, quotes, without_places, words
 from screens.ocr import can_spell
-from screens.referents import describe
-from screens.screen import Screen
-
-Status = Literal["grounded", "not_on_screen", "unverified"]
+from screens.referents import describe, position
+from screens.screen import HierarchyUse, Screen
 
 NOT_ON_SCREEN = "That is not on this screen."
 _UNREADABLE = "This screen or question is in a script that cannot be read, so nothing was found."
@@ -23,41 +20,7 @@ _POINT_AND_LABEL = 0.95
 _POINT_ON_ELEMENT = 0.85
 _BARE_POINT = 0.5
 _CONTRADICTED = 0.2
-
-
-@dataclass(frozen=True)
-class Spot:
-    text: str
-    tap: tuple[int, int]
-    box: Box
-    color: str
-    evidence: Literal["ocr", "hierarchy", "pixels", "model"]
-    confidence: float
-
-    @classmethod
-    def of(cls, element: Element, confidence: float) -> Self:
-        return cls(
-            element.text or element.name,
-            element.tap,
-            element.box,
-            element.color,
-            element.evidence,
-            confidence,
-        )
-
-    @classmethod
-    def of_hit(cls, hit: Hit, confidence: float) -> Self:
-        return cls(hit.text, hit.tap, hit.box, hit.element.color, hit.element.evidence, confidence)
-
-
-@dataclass(frozen=True)
-class Finding:
-    answer: str
-    short_answer: str | None
-    status: Status
-    spots: tuple[Spot, ...] = ()
-    """Every element that the answer names; the first is the target."""
-    verdict: bool | None = None
+_MAX_POINTS = 8
 
 
 class Grounder:
@@ -66,45 +29,52 @@ class Grounder:
         self._scale = coordinate_scale
         self._reader = answers.Reader()
 
+    def read(self, screen: Screen, task: Task, said: str) -> HierarchyUse:
+        """Reads as much of the screen as checking `said` takes: for a point, only the band around it."""
+        pointed = self._points(screen, said) if task == "locate" else []
+        for box in [place.box for place in pointed] or [Box(0, 0, *screen.size)]:
+            screen.elements_near(box)
+        return screen.hierarchy_use
+
     def locate(self, screen: Screen, request: str, said: str = "") -> Finding:
         """The model's point, else the label that it quotes, else the locator's choice."""
-        pointed = places(said, self._scale, screen.size) if self._scale else []
+        pointed = self._points(screen, said)
         if pointed and (finding := self._follow_point(screen, said, pointed)):
             return finding
         refused = answers.is_refusal(said)
         ranked = self._locator.rank(screen, request)
         named = () if refused else _named(said, [element for element, _ in ranked])
         if named:
-            # The model and the locator each had to be wrong for this to be.
+            # The target is wrong only if the model and the locator are both wrong, so their doubts multiply.
             doubt = (1 - dict(ranked).get(named[0].element, 0)) * (1 - _BARE_POINT)
-            spots = tuple(Spot.of_hit(hit, 1 - doubt) for hit in named)
+            targets = tuple(_of_hit(screen, hit, 1 - doubt) for hit in named)
             sure = self._locator.locate(screen, request).element is not None and not named[0].element.dimmed
-            return Finding(said, spots[0].text, "grounded" if sure else "unverified", spots)
+            return _finding(said, targets[0].text, "grounded" if sure else "unverified", targets)
         choice = self._locator.locate(screen, request)
         if choice.element is None or (refused and not choice.sure):
             return _absent(screen, request)
-        spot = Spot.of(choice.element, choice.confidence)
+        target = _of_element(screen, choice.element, choice.confidence)
         answer = f"Tap {describe(choice.element, screen)}."
         others = [
-            Spot.of_hit(hit, hit.likeness)
+            _of_hit(screen, hit, hit.likeness)
             for hit in _named(answer, screen.elements)
-            if hit.text not in spot.text
+            if hit.text not in target.text
         ]
         status: Status = "grounded" if choice.sure else "unverified"
-        return Finding(answer, spot.text or choice.element.kind, status, (spot, *others))
+        return _finding(answer, target.text or choice.element.kind, status, (target, *others))
 
     def answer(
         self, screen: Screen, question: str, said: str, logprobs: Sequence[float], overrule: bool
     ) -> Finding:
         """With `overrule`, the answer is the likeliest of the model's, the layout's, and none."""
-        pointed = places(said, self._scale, screen.size) if self._scale else []
+        pointed = self._points(screen, said)
         if pointed and (finding := self._follow_point(screen, said, pointed)):
             return finding
         opinion = self._reader.read(screen.elements, screen.size, question)
         reading = answers.compare(screen.elements, question, without_places(said), logprobs, opinion)
         legible = _is_legible(screen, question)
         if reading.refused and not (overrule and legible):
-            return Finding(said, None, "not_on_screen" if legible else "unverified")
+            return _finding(said, None, "not_on_screen" if legible else "unverified")
         if overrule and legible:
             source, confidence = answers.decide(reading, opinion)
         else:
@@ -114,32 +84,35 @@ class Grounder:
             )
         status: Status = "grounded" if confidence >= answers.SURE else "unverified"
         if source == "none":
-            return Finding(NOT_ON_SCREEN, None, "not_on_screen")
+            return _finding(NOT_ON_SCREEN, None, "not_on_screen")
         if source == "layout" and reading.rival:
             text = reading.rival.text
-            return Finding(text, text, status, (Spot.of_hit(reading.rival, confidence),))
-        spots = tuple(Spot.of_hit(hit, confidence) for hit in reading.hits)
-        return Finding(said, reading.short or None, status if reading.complete else "unverified", spots)
+            return _finding(text, text, status, (_of_hit(screen, reading.rival, confidence),))
+        targets = tuple(_of_hit(screen, hit, confidence) for hit in reading.hits)
+        return _finding(said, reading.short or None, status if reading.complete else "unverified", targets)
 
     def check(self, screen: Screen, statement: str, model_odds: float, calibrated: bool) -> Finding:
         evidence = claims.gather(self._locator, self._reader, screen, statement)
         verdict, sure = claims.judge(evidence, model_odds, calibrated)
         if verdict is None or not _is_legible(screen, statement):
-            return Finding("That cannot be told from this screen.", None, "unverified")
+            return _finding("That cannot be told from this screen.", None, "unverified")
         word = "Yes" if verdict else "No"
         if evidence.subject:
             answer = f"{word}. See {describe(evidence.subject, screen)}."
-            spots = (Spot.of(evidence.subject, evidence.subject_confidence),)
-            return Finding(answer, word.lower(), "grounded" if sure else "unverified", spots, verdict)
+            targets = (_of_element(screen, evidence.subject, evidence.subject_confidence),)
+            return _finding(answer, word.lower(), "grounded" if sure else "unverified", targets, verdict)
         if verdict == evidence.negated:  # The verdict rests on something not being there.
-            return Finding(f"{word}. {NOT_ON_SCREEN}", None, "not_on_screen", verdict=verdict)
-        return Finding(f"{word}.", word.lower(), "unverified", verdict=verdict)
+            return _finding(f"{word}. {NOT_ON_SCREEN}", None, "not_on_screen", verdict=verdict)
+        return _finding(f"{word}.", word.lower(), "unverified", verdict=verdict)
+
+    def _points(self, screen: Screen, said: str) -> list[Place]:
+        return places(said, self._scale, screen.size)[:_MAX_POINTS] if self._scale else []
 
     def _follow_point(self, screen: Screen, said: str, pointed: Sequence[Place]) -> Finding | None:
         """Reads only a crop. None if the point is off, and the label that the model gave it is elsewhere."""
-        first, *rest = (_snap(screen, place.box) for place in pointed[:8])
-        spot, element, near = first
-        confidence = spot.confidence
+        first, *rest = (_snap(screen, place.box) for place in pointed)
+        target, element, near = first
+        confidence = target.confidence
         if (labels := quotes(said)) and words(labels[0].text):
             label = min(labels, key=lambda quote: abs(quote.end - pointed[0].start)).text
             if element and (find_text(label, [element]) or words(label) == words(element.name)):
@@ -150,20 +123,63 @@ class Grounder:
                 # An icon has no text to contradict the name that the model gives it.
                 confidence = _CONTRADICTED if element and element.text else _BARE_POINT
         sure = confidence >= _POINT_ON_ELEMENT
-        spots = (replace(spot, confidence=confidence), *(other for other, _, _ in rest))
-        return Finding(said, spot.text or None, "grounded" if sure else "unverified", spots)
+        targets = (target.model_copy(update={"confidence": confidence}), *(other for other, _, _ in rest))
+        return _finding(said, target.text or None, "grounded" if sure else "unverified", targets)
 
 
-def _snap(screen: Screen, box: Box) -> tuple[Spot, Element | None, Sequence[Element]]:
+def _finding(
+    answer: str,
+    short: str | None,
+    status: Status,
+    targets: Sequence[Target] = (),
+    verdict: bool | None = None,
+) -> Finding:
+    first = targets[0] if targets else None
+    return Finding(
+        answer=answer,
+        short_answer=short,
+        status=status,
+        target=first,
+        referents=list(targets),
+        verdict=verdict,
+    )
+
+
+def _of_element(screen: Screen, element: Element, confidence: float) -> Target:
+    return _target(screen, element, confidence, element.text or element.name, element.tap, element.box)
+
+
+def _of_hit(screen: Screen, hit: Hit, confidence: float) -> Target:
+    return _target(screen, hit.element, confidence, hit.text, hit.tap, hit.box)
+
+
+def _target(
+    screen: Screen, element: Element | None, confidence: float, text: str, tap: tuple[int, int], box: Box
+) -> Target:
+    """With no element, it is a model's point at nothing that we know."""
+    x, y = (min(max(value, 0), side - 1) for value, side in zip(tap, screen.size, strict=True))
+    return Target(
+        text=text,
+        tap=(x, y),
+        tap_normalized=(round(x / screen.size[0], 4), round(y / screen.size[1], 4)),
+        bounds=box.clipped(screen.size),
+        color=element.color if element else "",
+        position=position(box, screen.size),
+        evidence=element.evidence if element else "model",
+        confidence=round(confidence, 3),
+    )
+
+
+def _snap(screen: Screen, box: Box) -> tuple[Target, Element | None, Sequence[Element]]:
     near = screen.elements_near(box)
     element = element_at(box, near, screen.size)
     if element is None:
-        return Spot("", box.center, box, "", "model", _BARE_POINT), None, near
-    spot = Spot.of(element, _BARE_POINT if element.dimmed else _POINT_ON_ELEMENT)
+        return _target(screen, None, _BARE_POINT, "", box.center, box), None, near
     # Where in a picture, a slider or a paragraph the model aims is the point of its answer.
-    if element.box.contains(*box.center) and (element.kind in ("image", "slider") or len(element.lines) > 1):
-        spot = replace(spot, tap=box.center)
-    return spot, element, near
+    wide = element.kind in ("image", "slider") or len(element.lines) > 1
+    tap = box.center if wide and element.box.contains(*box.center) else element.tap
+    confidence = _BARE_POINT if element.dimmed else _POINT_ON_ELEMENT
+    return _target(screen, element, confidence, element.text or element.name, tap, element.box), element, near
 
 
 def _named(said: str, elements: Sequence[Element]) -> tuple[Hit, ...]:
@@ -174,8 +190,8 @@ def _named(said: str, elements: Sequence[Element]) -> tuple[Hit, ...]:
 
 def _absent(screen: Screen, request: str) -> Finding:
     if _is_legible(screen, request):
-        return Finding(NOT_ON_SCREEN, None, "not_on_screen")
-    return Finding(_UNREADABLE, None, "unverified")
+        return _finding(NOT_ON_SCREEN, None, "not_on_screen")
+    return _finding(_UNREADABLE, None, "unverified")
 
 
 def _is_legible(screen: Screen, question: str) -> bool:

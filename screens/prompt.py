@@ -1,9 +1,11 @@
 """The prompt: a conversation about screens, made to fit one model's context."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import accumulate, groupby, takewhile
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal
 
@@ -57,6 +59,8 @@ class Prompt:
 
 Plan = dict[Picture, Picture]
 """How each picture that was asked for is shown; one that is missing is left out."""
+Read = Callable[[Screen], Sequence[Line]]
+Show = Callable[[Picture], Iterator[str | View]]
 
 
 class Prompter:
@@ -64,8 +68,19 @@ class Prompter:
         self.family = load_family(folder)
         self.template = ChatTemplate(folder, self.family)
 
-    def build(self, turns: Sequence[Turn], context: int, room: int = 1, tools: Sequence[Json] = ()) -> Prompt:
-        """Leave `room` tokens for the reply if shrinking older screenshots can, and always at least one."""
+    def build(
+        self,
+        turns: Sequence[Turn],
+        context: int,
+        room: int = 1,
+        tools: Sequence[Json] = (),
+        read: Read = attrgetter("lines"),
+    ) -> Prompt:
+        """Leave `room` tokens for the reply if shrinking older screenshots can, and always at least one.
+
+        `read` is called once for each screen whose text is needed.
+        """
+        show = partial(self._show, context=context, read=cache(read))
         parts = [part for turn in turns for part in turn.parts]
         listed = "\n".join(json.dumps(tool["function"], ensure_ascii=False) for tool in tools)
         chars = len(listed) + sum(len(part) for part in parts if isinstance(part, str))
@@ -76,17 +91,17 @@ class Prompter:
         tools = tuple(map(self._escaped, tools))
         pictures = [part for part in parts if isinstance(part, Picture)]
         plan = {picture: picture for picture in pictures[-1:]}
-        prompt = self._compose(turns, plan, context, tools)
+        prompt = self._compose(turns, plan, show, tools)
         if len(prompt.token_ids) >= context:
             raise _too_long(f"{len(prompt.token_ids):,} tokens", context)
         if len(pictures) < 2:
             return prompt
-        spare = context - room - len(prompt.token_ids) + self._cost(pictures[-1], context)
-        plan = self._fit(pictures, spare, context)
+        spare = context - room - len(prompt.token_ids) + self._cost(pictures[-1], show)
+        plan = self._fit(pictures, spare, show)
         shrunk = sum(
             shown.single > asked.single or shown.with_text < asked.with_text for asked, shown in plan.items()
         )
-        prompt = self._compose(turns, plan, context, tools)
+        prompt = self._compose(turns, plan, show, tools)
         return replace(prompt, shrunk=shrunk, dropped=len(pictures) - len(plan))
 
     def _escaped(self, value: Any) -> Any:
@@ -96,48 +111,48 @@ class Prompter:
             return list(map(self._escaped, value))
         return self.template.escape(value, from_caller=True) if isinstance(value, str) else value
 
-    def _fit(self, pictures: Sequence[Picture], spare: int, context: int) -> Plan:
+    def _fit(self, pictures: Sequence[Picture], spare: int, show: Show) -> Plan:
         """Keep as many as fit at one view, newest first; then give back their detail, newest first."""
         *older, latest = pictures
         shown = latest
         if not self.family.mixes_views and not latest.single:
             tiled = {picture: replace(picture, single=False) for picture in pictures}
-            if sum(self._cost(picture, context) for picture in tiled.values()) <= spare:
+            if sum(self._cost(picture, show) for picture in tiled.values()) <= spare:
                 return tiled
             shown = replace(latest, single=True)
-        spare -= self._cost(shown, context)
+        spare -= self._cost(shown, show)
         plan: Plan = {}
         for picture in reversed(older):
             small = Picture(picture.screen, single=True, with_text=False)
-            if (cost := self._cost(small, context)) > spare:
+            if (cost := self._cost(small, show)) > spare:
                 break
             spare -= cost
             plan[picture] = small
         for picture, small in plan.items():
             wanted = picture if self.family.mixes_views else replace(picture, single=True)
-            if (extra := self._cost(wanted, context) - self._cost(small, context)) > spare:
+            if (extra := self._cost(wanted, show) - self._cost(small, show)) > spare:
                 break
             spare -= extra
             plan[picture] = wanted
         return plan | {latest: shown}
 
-    def _cost(self, picture: Picture, context: int) -> int:
+    def _cost(self, picture: Picture, show: Show) -> int:
         return _SLACK + sum(
             self.template.count(part) if isinstance(part, str) else len(self.template.image_ids(part))
-            for part in self._show(picture, context)
+            for part in show(picture)
         )
 
-    def _show(self, picture: Picture, context: int) -> Iterator[str | View]:
+    def _show(self, picture: Picture, context: int, read: Read) -> Iterator[str | View]:
         yield View(picture.screen.shot, self.family, picture.single)
         if picture.with_text and (
-            rows := [self.template.escape(row) for row in text_rows(picture.screen.lines)]
+            rows := [self.template.escape(row) for row in text_rows(read(picture.screen))]
         ):
             # The longest captures say more than a context holds.
             totals = accumulate(self.template.count(row) + 1 for row in rows)
             kept = sum(1 for _ in takewhile(lambda total: total <= context // 2, totals))
             yield "Text on the screen:\n" + "\n".join(rows[:kept])
 
-    def _compose(self, turns: Sequence[Turn], plan: Plan, context: int, tools: Sequence[Json]) -> Prompt:
+    def _compose(self, turns: Sequence[Turn], plan: Plan, show: Show, tools: Sequence[Json]) -> Prompt:
         """Fold repeated roles into alternating turns, which every template takes."""
         opening = sum(1 for _ in takewhile(_is_instruction, turns[:-1])) if self.family.has_system_turn else 0
         roles: list[Role] = ["assistant" if turn.role == "assistant" else "user" for turn in turns]
@@ -149,7 +164,7 @@ class Prompter:
                 if isinstance(part, str):
                     parts.append(self.template.escape(part, from_caller=True))
                 else:
-                    parts += self._show(plan[part], context) if part in plan else [_DROPPED]
+                    parts += show(plan[part]) if part in plan else [_DROPPED]
             messages.append(Message(role, _join_text(parts)))
         if messages[0].role == "assistant":
             messages.insert(0, Message("user", ("",)))

@@ -15,6 +15,8 @@ from screens.work import Lock
 
 HierarchyUse = Literal["used", "stale", "none"]
 
+_KEPT_BANDS = 8
+
 
 class _Reading:
     """The work that depends on the pixels alone."""
@@ -66,13 +68,18 @@ class Screen:
         self._nodes = hierarchy.placed(shot.size, screen_size) if hierarchy else ()
         self._reading = _Reading(shot.pixels, lines)
         self._fusion: Fusion | None = None
-        self._band_stale: bool | None = None
+        self._bands: dict[Box, Fusion] = {}
         self._lock = Lock()
 
     @property
     def lines(self) -> tuple[Line, ...]:
         """The text, in reading order."""
         return self._reading.lines()
+
+    @property
+    def has_lines(self) -> bool:
+        """Whether OCR has already run."""
+        return self._reading.has_text
 
     @property
     def elements(self) -> tuple[Element, ...]:
@@ -94,7 +101,8 @@ class Screen:
         """Where only a band has been read, that band decides, so that a point stays cheap."""
         if self.hierarchy is None:
             return "none"
-        stale = self.stale if self._fusion or self._band_stale is None else self._band_stale
+        bands = [] if self._fusion else list(self._bands.values())
+        stale = bands[-1].stale if bands else self.stale
         return "stale" if stale or not self._nodes else "used"
 
     def with_hierarchy(self, hierarchy: Hierarchy | None, screen_size: Size | None = None) -> "Screen":
@@ -118,8 +126,11 @@ class Screen:
         pixels = self.shot.pixels
         # The band is read with a margin, so that no line that matters is cut through.
         area = Box(0, band.y1 - reach // 4, width, band.y2 + reach // 4).clipped(self.size)
-        found = self._with_nodes(detect(pixels, without_icons(pixels, read_lines(pixels, area)), area), area)
-        self._band_stale = found.stale
+        if (found := self._bands.get(area)) is None:
+            found = self._with_nodes(
+                detect(pixels, without_icons(pixels, read_lines(pixels, area)), area), area
+            )
+            self._bands = dict([*list(self._bands.items())[-_KEPT_BANDS:], (area, found)])
         return tuple(element for element in found.elements if band.contains(*element.content.center))
 
     def _fused(self) -> Fusion:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -13,9 +13,9 @@ from app.api.chat_request import ChatRequest
 from app.api.chat_tools import whole_calls
 from app.api.fetch import fetch_image
 from app.api.wire import BEARER, ERRORS, EventStream, again_if_interrupted, event, json_schema, read_json
-from app.engines.base import Chunk
+from app.engines.base import Chunk, Usage, joined
 from app.logs import request_id
-from app.pipeline import Job, Pipeline
+from app.pipeline import Pipeline
 from screens.families import Json
 
 
@@ -32,49 +32,46 @@ def chat_routes(pipeline: Pipeline, image_hosts: Sequence[str]) -> APIRouter:
     async def chat(request: Request) -> Response:
         """OpenAI's chat API. An image's `detail` of `low` or `high` selects one view or anyres."""
         body = await read_json(request, ChatRequest)
-        pipeline.engine.context()  # Refuse before any work if no engine can answer.
+        trace = pipeline.begin(request.state.tenant)
         fetched = {url: await fetch_image(url, image_hosts) for url in body.image_urls()}
-        job = await pipeline.scheduler.run(
-            request.state.tenant, lambda: body.job(request.state.tenant, fetched)
-        )
-        await pipeline.decode(job)
+        turns = await pipeline.decode(trace, lambda: body.turns(fetched), "answer")
+        sampling = body.sampling()
+        prompt = await pipeline.prompt(trace, turns, sampling, [tool.model_dump() for tool in body.tools])
         head = {
             "id": f"chatcmpl-{request_id.get()}",
             "created": int(time.time()),
             "model": model.name,
             "system_fingerprint": model.version,
         }
+        reduced = prompt.shrunk or prompt.dropped
+        headers = {"X-VGA-Images": f"shrunk={prompt.shrunk}, dropped={prompt.dropped}"} if reduced else {}
+        generate = partial(pipeline.generate, trace, prompt, sampling)
         if body.stream:
-            events = _events(job, pipeline.generate(job), head, bool(body.stream_options.include_usage))
-            return EventStream(events, lambda: _headers(job))
-        return await again_if_interrupted(
-            lambda: _whole(pipeline, replace(job, logprobs=[], tool_calls=[]), head)
-        )
+            return EventStream(_events(generate(), head, bool(body.stream_options.include_usage)), headers)
+        return JSONResponse(await again_if_interrupted(lambda: _whole(generate(), head)), headers=headers)
 
     return router
 
 
-async def _whole(pipeline: Pipeline, job: Job, head: Json) -> Response:
-    async for _ in pipeline.generate(job):
-        pass
-    message = {"role": "assistant", **_said(job.text, whole_calls(job.tool_calls))}
-    choice = _choice(job.logprobs, job.finish_reason, message=message)
-    reply = head | {"object": "chat.completion", "choices": [choice], "usage": _usage(job)}
-    return JSONResponse(reply, headers=_headers(job))
+async def _whole(chunks: AsyncGenerator[Chunk], head: Json) -> Json:
+    whole = joined([chunk async for chunk in chunks])
+    message = {"role": "assistant", **_said(whole.text, whole_calls(whole.tool_calls))}
+    choice = _choice(whole, message=message)
+    return head | {"object": "chat.completion", "choices": [choice], "usage": _usage(whole.usage or Usage())}
 
 
-async def _events(job: Job, chunks: AsyncGenerator[Chunk], head: Json, usage: bool) -> AsyncGenerator[bytes]:
+async def _events(chunks: AsyncGenerator[Chunk], head: Json, with_usage: bool) -> AsyncGenerator[bytes]:
     head = head | {"object": "chat.completion.chunk"}
-    role = {"role": "assistant"}
+    role, usage = {"role": "assistant"}, Usage()
     async with aclosing(chunks):
         async for chunk in chunks:
+            usage = chunk.usage or usage
             if chunk.text or chunk.logprobs or chunk.tool_calls or chunk.finish_reason:
-                delta = role | _said(chunk.text, chunk.tool_calls)
-                choice = _choice(chunk.logprobs, chunk.finish_reason, delta=delta)
+                choice = _choice(chunk, delta=role | _said(chunk.text, chunk.tool_calls))
                 yield event(head | {"choices": [choice]})
                 role = {}
-    if usage:
-        yield event(head | {"choices": [], "usage": _usage(job)})
+    if with_usage:
+        yield event(head | {"choices": [], "usage": _usage(usage)})
     yield b"data: [DONE]\n\n"
 
 
@@ -83,26 +80,19 @@ def _said(text: str, tool_calls: Sequence[Json]) -> Json:
     return {"content": text, "tool_calls": tool_calls} if tool_calls else {"content": text}
 
 
-def _choice(logprobs: Sequence[Json], finish_reason: str | None, **text: Any) -> Json:
+def _choice(chunk: Chunk, **text: Any) -> Json:
     return {
         "index": 0,
         **text,
-        "logprobs": {"content": logprobs} if logprobs else None,
-        "finish_reason": finish_reason,
+        "logprobs": {"content": chunk.logprobs} if chunk.logprobs else None,
+        "finish_reason": chunk.finish_reason,
     }
 
 
-def _usage(job: Job) -> Json:
-    usage = job.usage
+def _usage(usage: Usage) -> Json:
     return {
         "prompt_tokens": usage.prompt_tokens,
         "completion_tokens": usage.completion_tokens,
         "total_tokens": usage.prompt_tokens + usage.completion_tokens,
         "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
     }
-
-
-def _headers(job: Job) -> dict[str, str]:
-    if job.prompt and (job.prompt.shrunk or job.prompt.dropped):
-        return {"X-VGA-Images": f"shrunk={job.prompt.shrunk}, dropped={job.prompt.dropped}"}
-    return {}

@@ -11,7 +11,7 @@ from app.api.fetch import is_url
 from app.engines.base import Sampling
 from app.limits import MAX_MESSAGES, MAX_SCHEMA_CHARS, MAX_TOOLS, check_image_count
 from app.model import Resolution
-from app.pipeline import Attachment, Job
+from app.pipeline import Attachment, SentTurn
 from app.schema import without_nulls
 from app.screen_cache import Upload
 from screens.errors import InputError
@@ -135,13 +135,14 @@ class ChatRequest(Sampling):
         return self
 
     def image_urls(self) -> set[str]:
-        """Those to fetch."""
+        """The images that are given by URL, and so must be fetched."""
         parts = (part for message in self.messages for part in message.content)
         urls = [part.image_url.url for part in parts if isinstance(part, ImagePart)]
         check_image_count(len(urls))
         return set(filter(is_url, urls))
 
-    def job(self, tenant: str, fetched: Mapping[str, bytes]) -> Job:
-        turns = [(_ROLES.get(message.role, "user"), message.parts(fetched)) for message in self.messages]
-        sampling = Sampling(**self.model_dump(include=set(Sampling.model_fields)))
-        return Job(tenant, turns, sampling, tools=[tool.model_dump() for tool in self.tools])
+    def turns(self, fetched: Mapping[str, bytes]) -> list[SentTurn]:
+        return [(_ROLES.get(message.role, "user"), message.parts(fetched)) for message in self.messages]
+
+    def sampling(self) -> Sampling:
+        return Sampling(**self.model_dump(include=set(Sampling.model_fields)))

@@ -24,7 +24,7 @@ def create_app(settings: Settings, pipeline: Pipeline) -> FastAPI:
         title="VGA",
         summary="Answers about phone screenshots, tied to what is on the screen.",
         version=version("vga"),
-        lifespan=lambda _: pipeline.running(),
+        lifespan=lambda _: pipeline.engine.running(),
         docs_url=None,
         redoc_url=None,
     )

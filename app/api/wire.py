@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from typing import Any, TypeVar
 
@@ -76,18 +76,14 @@ def event(data: Any, name: str | None = None) -> bytes:
 class EventStream(StreamingResponse):
     """Sent once its first event exists, so that an early failure still gets its own HTTP status."""
 
-    def __init__(
-        self, events: AsyncGenerator[bytes], headers: Callable[[], Mapping[str, str]] = dict
-    ) -> None:
+    def __init__(self, events: AsyncGenerator[bytes], headers: dict[str, str] | None = None) -> None:
         plain = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-        super().__init__(events, headers=plain, media_type="text/event-stream")
+        super().__init__(events, headers=plain | (headers or {}), media_type="text/event-stream")
         self._events = events
-        self._late_headers = headers
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async with aclosing(self._events) as events:
             first = await anext(events)
-            self.headers.update(self._late_headers())
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
             await send({"type": "http.response.body", "body": first, "more_body": True})
             async for body in events:

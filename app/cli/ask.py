@@ -89,7 +89,7 @@ def _ask_here(model: str | None, request: "AskRequest") -> "AskReply":
     pipeline = assemble(Settings.from_options(model=model, host="127.0.0.1"))
 
     async def run() -> "AskReply":
-        async with pipeline.running():
+        async with pipeline.engine.running():
             (reply,) = [step async for step in Asker(pipeline).ask(request) if not isinstance(step, str)]
         return reply
 

@@ -1,6 +1,6 @@
 """What the pipeline needs from an engine."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol
@@ -40,6 +40,8 @@ class Usage:
 
 @dataclass(frozen=True)
 class Chunk:
+    """A piece of the model's reply, or all of it."""
+
     text: str = ""
     logprobs: tuple[dict[str, Any], ...] = ()
     """One entry a token, in OpenAI's shape."""
@@ -47,6 +49,16 @@ class Chunk:
     usage: Usage | None = None
     tool_calls: tuple[dict[str, Any], ...] = ()
     """Pieces of calls, in OpenAI's streaming shape."""
+
+
+def joined(chunks: Sequence[Chunk]) -> Chunk:
+    return Chunk(
+        text="".join(chunk.text for chunk in chunks),
+        logprobs=tuple(entry for chunk in chunks for entry in chunk.logprobs),
+        finish_reason=next((chunk.finish_reason for chunk in reversed(chunks) if chunk.finish_reason), None),
+        usage=next((chunk.usage for chunk in reversed(chunks) if chunk.usage), None),
+        tool_calls=tuple(piece for chunk in chunks for piece in chunk.tool_calls),
+    )
 
 
 class Engine(Protocol):

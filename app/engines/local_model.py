@@ -41,9 +41,8 @@ class LocalModel:
         self._model = AutoModelForImageTextToText.from_pretrained(
             folder, dtype=hardware.fastest_dtype(device), use_safetensors=True
         ).to(device)
-        # They round, so they are only for the model whose accuracy was measured with them.
-        self._shortcuts = model.is_embedded and device == "cpu"
-        if self._shortcuts:
+        self._approximate = model.approximate and device == "cpu"
+        if self._approximate:
             quicken_tower(self._model.model.vision_model)
         for module in self._model.modules():
             if type(module).__name__.endswith(("Attention", "MLP")):
@@ -58,9 +57,9 @@ class LocalModel:
         """Spend a few seconds once, to make every reply faster."""
         model = self._model
         if can_pack(model.lm_head.weight):
-            if self._shortcuts:
+            if self._approximate:
                 replace_linears(model.model.vision_model, Int8Linear)
-            replace_linears(model.get_decoder(), Int8Linear if self._shortcuts else HalfLinear)
+            replace_linears(model.get_decoder(), Int8Linear if self._approximate else HalfLinear)
             model.lm_head = HalfLinear(model.lm_head.weight, model.lm_head.bias)
 
     def run(self, prompt: Prompt, sampling: Sampling, tenant: str, emit: Callable[[Chunk], None]) -> None:

@@ -38,7 +38,7 @@ def screen(example):
 def test_what_the_model_names_snaps_to_the_element(grounder, screen, said):
     finding = grounder.locate(screen, "Place the order", said)
     assert (finding.status, finding.short_answer) == ("grounded", "Place order")
-    assert PLACE_ORDER.contains(*finding.spots[0].tap)
+    assert PLACE_ORDER.contains(*finding.target.tap)
 
 
 def test_a_point_reads_only_a_crop(grounder, example):
@@ -49,7 +49,7 @@ def test_a_point_reads_only_a_crop(grounder, example):
 
 def test_a_point_at_nothing_we_know_survives_unverified(grounder, screen):
     finding = grounder.locate(screen, "Tap the ghost", "<0.5, 0.78>")
-    assert (finding.status, finding.spots[0].tap, finding.spots[0].evidence) == (
+    assert (finding.status, finding.target.tap, finding.target.evidence) == (
         "unverified",
         (540, 1497),
         "model",
@@ -61,7 +61,7 @@ def test_a_point_at_nothing_we_know_survives_unverified(grounder, screen):
 )
 def test_a_made_up_element_is_not_on_screen(grounder, screen, said):
     finding = grounder.locate(screen, "How can I log in?", said)
-    assert (finding.status, finding.spots, finding.short_answer) == ("not_on_screen", (), None)
+    assert (finding.status, finding.referents, finding.short_answer) == ("not_on_screen", [], None)
 
 
 def test_a_made_up_label_at_a_real_point_is_not_grounded(grounder, screen):
@@ -73,7 +73,7 @@ def test_a_number_in_a_sentence_is_found(grounder, screen):
         screen, "What is the total?", "The total to pay for this order is $24.50.", [], False
     )
     assert (finding.status, finding.short_answer) == ("grounded", "$24.50")
-    assert TOTAL.contains(*finding.spots[0].tap)
+    assert TOTAL.contains(*finding.target.tap)
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from app.assembly import assemble
-from app.engines.base import Sampling
-from app.pipeline import Attachment, Job
+from app.engines.base import Sampling, joined
+from app.pipeline import Attachment
 from app.screen_cache import Upload
 from app.settings import Settings
 from tests.support.tiny import PINPOINTS, tiny_processor
@@ -31,15 +31,19 @@ def test_a_7b_answers_in_both_modes_on_cuda(tmp_path, example):
     pipeline = assemble(Settings(model=str(tmp_path)), preload=True)
 
     async def run():
-        async with pipeline.running():
+        async with pipeline.engine.running():
             for tenant in ("warm-up", "timed"):
                 for resolution, tokens in (("336", 576), ("anyres", 1968)):
-                    turn = "user", [Attachment(Upload(example), resolution), "What?"]
-                    job = Job(tenant, [turn], Sampling(max_tokens=32))
-                    await pipeline.decode(job)
-                    assert [chunk async for chunk in pipeline.generate(job)]
-                    assert job.usage.prompt_tokens == tokens + 22
-                    print(tenant, resolution, job.usage, job.timings_ms)
+                    sent = [("user", [Attachment(Upload(example), resolution), "What?"])]
+                    trace, sampling = pipeline.begin(tenant), Sampling(max_tokens=32)
+                    prompt = await pipeline.prompt(
+                        trace, await pipeline.decode(trace, sent.copy, "answer"), sampling
+                    )
+                    usage = joined(
+                        [chunk async for chunk in pipeline.generate(trace, prompt, sampling)]
+                    ).usage
+                    assert usage.prompt_tokens == tokens + 22
+                    print(tenant, resolution, usage, trace.timings_ms())
 
     asyncio.run(run())
     print(f"peak memory {torch.cuda.max_memory_allocated() / 2**30:.1f} GiB")

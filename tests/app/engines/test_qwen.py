@@ -80,7 +80,7 @@ def test_a_point_in_thousandths_becomes_a_tap_in_uploaded_pixels(tiny_qwen):
     screen = read({"Pay": (1000, 2340)}, (1080, 2400))
     grounder = Grounder(Locator(), load_family(tiny_qwen).coordinate_scale)
     for said in ("(948, 982)", '{"point_2d": [948, 982]}'):
-        assert Box(995, 2335, 1055, 2380).contains(*grounder.locate(screen, "Finish", said).spots[0].tap)
+        assert Box(995, 2335, 1055, 2380).contains(*grounder.locate(screen, "Finish", said).target.tap)
 
 
 def test_logprobs_match_transformers_fresh_and_from_the_cache(client, reference):
