@@ -22,7 +22,7 @@ RUN python3 -m venv --without-pip /opt/vga \
 FROM packages AS installed
 RUN --mount=type=bind,from=wheel,source=/dist,target=/dist \
     python3 -m pip --python /opt/vga install --no-deps /dist/*.whl \
-    && HF_HUB_CACHE=/opt/vga/hub /opt/vga/bin/python -c "from screens.embedding import Embedder; Embedder()" \
+    && HF_HUB_CACHE=/opt/vga/hub /opt/vga/bin/python -c "from screens.language.embedding import Embedder; Embedder()" \
     && chmod -R a+rX /opt/vga/hub
 
 FROM ${VLLM_IMAGE} AS engine

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from model_store.records import Evaluation
 from model_store.resolve import ResolvedModel, resolve
-from screens.hub import SMOLVLM
+from vga_common.pins import SMOLVLM
 
 BASE_MODEL = SMOLVLM
 EMBEDDED_NAME = "vga-small"

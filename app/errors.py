@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 _INPUT_STATUS = {"image_too_large": 413, "body_too_large": 413, "screen_not_found": 404}
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}

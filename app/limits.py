@@ -1,6 +1,6 @@
 """Limits on one request that are not settings."""
 
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 MAX_IMAGES = 64
 MAX_REQUEST_PIXELS = 200_000_000

@@ -5,8 +5,8 @@ from typing import Literal
 
 from model_store.records import FULL_PATH, fastest_accurate_path
 from model_store.resolve import ResolvedModel
-from screens.locate import Task
-from screens.prompt import Picture, Prompter
+from screens.language.task import Task
+from screens.prompt.prompter import Picture, Prompter
 from screens.screen import Screen
 
 Resolution = Literal["auto", "336", "anyres"]

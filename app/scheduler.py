@@ -1,6 +1,6 @@
 """Shares a few cores between requests: cheap work goes first, and work that nobody waits for stops.
 
-Each piece of work has a thread, but runs only while it holds a slot. At every `screens.work.checkpoint` it
+Each piece of work has a thread, but runs only while it holds a slot. At every `vga_common.work.checkpoint` it
 hands its slot to waiting work of a cheaper class, or of its own class that came earlier.
 """
 
@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import anyio
 
-from screens import work
+from vga_common import work
 
 T = TypeVar("T")
 

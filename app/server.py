@@ -11,9 +11,9 @@ from types import FrameType
 
 import uvicorn
 
-from app.gateway import Gateway
+from app.api.gateway import Gateway
 from app.settings import Settings
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 
 class Settings(BaseSettings):

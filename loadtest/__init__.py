@@ -1,3 +1,3 @@
 """Side-by-side benchmarks."""
 
-import screens  # noqa: F401  # It turns telemetry off, before any module here loads a library.
+import vga_common  # noqa: F401  # It turns telemetry off, before any module here loads a library.

@@ -4,11 +4,11 @@ import errno
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from model_store.backend import Backend
+from model_store.backends.base import Backend
 from model_store.disk import scratch, sync_folder, write_synced
 from model_store.records import FileEntry, Manifest
 from model_store.streams import Chunk, Hashed, Meter, Source, read_range, sha256_of, transfer
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 
 class Damaged(InputError):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from model_store.records import FULL_PATH, Evaluation, OwnScore, fastest_accurate_path
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 Key = tuple[str, str, str]
 """A dataset's digest, a task and a metric."""

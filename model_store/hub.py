@@ -12,9 +12,9 @@ from huggingface_hub.errors import (
     RepositoryNotFoundError,
 )
 
-from model_store.weights import weight_files
-from screens.errors import InputError
-from screens.hub import PINS
+from model_store.formats.weights import weight_files
+from vga_common.errors import InputError
+from vga_common.pins import PINS
 
 _SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 VERSION_DIGITS = 12
 DEFAULT_ALIAS = "production"

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from model_store.names import VERSION_DIGITS, check_name, check_path
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 FORMAT = 1
 

@@ -11,7 +11,7 @@ from rich.filesize import decimal
 from model_store.names import DEFAULT_ALIAS
 from model_store.records import AliasEntry, Evaluation, Manifest, ServingPath, fastest_accurate_path
 from model_store.store import Store
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 
 class Details(Manifest):

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from model_store.backend import user_folder
+from model_store.backends.base import user_folder
 from model_store.names import VERSION_DIGITS
 from model_store.records import Evaluation
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def resolve(model: str, store_url: str | None = None, weights: bool = True) -> R
 
 
 def _from_folder(folder: Path, store_url: str | None, weights: bool) -> ResolvedModel:
-    from model_store.checkpoint import fingerprint, is_adapter
+    from model_store.formats.checkpoint import fingerprint, is_adapter
 
     if is_adapter(folder):
         return _from_adapter(folder, store_url, weights)
@@ -49,7 +49,8 @@ def _from_folder(folder: Path, store_url: str | None, weights: bool) -> Resolved
 
 def _from_adapter(folder: Path, store_url: str | None, weights: bool) -> ResolvedModel:
     """Merged into the cache, unless a whole copy is there. Without the weights, the base's configs serve."""
-    from model_store import adapter, derive, disk
+    from model_store import disk
+    from model_store.formats import adapter, derive
 
     base = resolve(adapter.base_of(folder), store_url, weights)
     version = adapter.fingerprint(folder, base.version)[:VERSION_DIGITS]

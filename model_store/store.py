@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from model_store import blobs
-from model_store.backend import open_backend
-from model_store.checkpoint import is_adapter, modification_times, read_checkpoint
+from model_store.backends.base import open_backend
+from model_store.formats.checkpoint import is_adapter, modification_times, read_checkpoint
 from model_store.gate import GateRefusal, check_promotion
 from model_store.names import DEFAULT_ALIAS, check_alias, check_name, is_name, is_version, split_reference
 from model_store.records import AliasEntry, Evaluation, Manifest, OwnScore, R, decode, encode, version_of
 from model_store.resolve import resolve
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 _LOG_ENTRY = re.compile(r"([0-9]{6,})\.json")
 
@@ -32,7 +32,7 @@ class Store:
         check_name(name)
         base = None
         if is_adapter(folder):
-            from model_store.adapter import base_of
+            from model_store.formats.adapter import base_of
 
             base, folder = base_of(folder), resolve(str(folder.resolve()), self.url).folder
         before = modification_times(folder)

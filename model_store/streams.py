@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypeVar
 
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 CHUNK_BYTES = 2 * 2**20
 WORKERS = 4

@@ -1,5 +1,3 @@
 """What a screenshot is: pixels, text, elements, referents and the prompt. No torch, no HTTP."""
 
-from screens import telemetry
-
-telemetry.turn_off()
+import vga_common  # noqa: F401  # It turns telemetry off, before any module here loads a library.

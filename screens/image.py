@@ -12,9 +12,9 @@ import pyvips
 from numpy.typing import NDArray
 from PIL import ImageCms, ImageFile, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
 
-from screens.errors import InputError
 from screens.geometry import Size
 from screens.image_file import known_fault, orientation, restored
+from vga_common.errors import InputError
 
 MAX_PIXELS = 50_000_000
 MAX_SIDE = 40_000

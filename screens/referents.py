@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from screens.elements import Element
 from screens.geometry import Box, Size
+from screens.perception.elements import Element
 from screens.screen import Screen
 
 Direction = Literal["left", "right", "above", "below"]

@@ -5,10 +5,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnxruntime as ort
 from numpy.typing import NDArray
 
-from screens.work import checkpoint
+from vga_common.work import checkpoint
+
+WEIGHTS = Path(__file__).with_name("weights")
+Floats = NDArray[np.float32]
 
 # Our networks are small: past this many threads they only wait for each other.
 _MAX_THREADS = 4

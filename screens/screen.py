@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from screens.detect import Detection, detect
-from screens.elements import Element
-from screens.fusion import Fusion, fuse
 from screens.geometry import Box, Size
 from screens.hierarchy import Hierarchy
 from screens.image import Pixels, Screenshot
-from screens.lettering import without_icons
-from screens.ocr import Line, read_lines
-from screens.work import Lock
+from screens.perception.detect import Detection, detect
+from screens.perception.elements import Element
+from screens.perception.fusion import Fusion, fuse
+from screens.perception.text.lettering import without_icons
+from screens.perception.text.ocr import Line, read_lines
+from vga_common.work import Lock
 
 HierarchyUse = Literal["used", "stale", "none"]
 

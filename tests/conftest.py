@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-import screens  # noqa: F401  # It turns telemetry off, before any test loads a library.
+import vga_common  # noqa: F401  # It turns telemetry off, before any test loads a library.
 from tests.support.tiny import tiny_llava_next
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -39,7 +39,7 @@ def gateway():
 def smol_vllm():
     """The URL of real vLLM serving the embedded model."""
     from app.embedded import EMBEDDED_NAME
-    from loadtest.servers import vllm
+    from loadtest.harness.servers import vllm
 
     with vllm(EMBEDDED_NAME) as url:
         yield url

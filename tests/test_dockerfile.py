@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from loadtest.deploy.image import CHECKS, targets
-from screens.telemetry import OPT_OUTS
+from vga_common.telemetry import OPT_OUTS
 
 ROOT = Path(__file__).parents[1]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
@@ -23,8 +23,8 @@ DOCKERFILE = (ROOT / "Dockerfile").read_text()
 # What the gateway's image runs: `vga serve`, `vga engine --gpu` and `vga models`.
 ENTRY_POINTS = ["app.cli.serve", "app.cli.models"]
 # Imported only for the local engine and `vga engine --cpu`.
-NEVER_IN_FRONT_OF_VLLM = ["app.engines.local_model", "app.engines.local_sampling", "app.engines.hardware"]
-COME_WITH_OTHERS = {"anyio", "starlette", "pydantic-core", "yarl"}
+NEVER_IN_FRONT_OF_VLLM = ["app.engines.local.model", "app.engines.local.sampling", "app.engines.hardware"]
+COME_WITH_OTHERS = {"starlette", "pydantic-core", "yarl"}
 FOUND_WITHOUT_AN_IMPORT = {"rapidocr", "python-multipart"}  # Model files, and Starlette's form parser.
 
 
@@ -33,7 +33,9 @@ def pins(path):
 
 
 def test_the_gateway_group_is_what_the_gateway_imports():
-    graph = grimp.build_graph("app", "model_store", "screens", include_external_packages=True, cache_dir=None)
+    graph = grimp.build_graph(
+        "app", "model_store", "screens", "vga_common", include_external_packages=True, cache_dir=None
+    )
     for module in NEVER_IN_FRONT_OF_VLLM:
         graph.remove_module(module)
     modules = set().union(*(graph.find_upstream_modules(module) for module in ENTRY_POINTS))

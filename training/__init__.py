@@ -1,3 +1,3 @@
 """Datasets, evaluation, and the fitting of the small models that ship in the package."""
 
-import screens  # noqa: F401  # It turns telemetry off, before any module here loads a library.
+import vga_common  # noqa: F401  # It turns telemetry off, before any module here loads a library.

@@ -11,9 +11,9 @@ from typing import Literal, NamedTuple
 import jinja2
 from PIL import Image
 
-from screens.errors import InputError
 from screens.geometry import Box, Size
 from screens.image import decode
+from vga_common.errors import InputError
 
 MAX_CARDS = 300
 """Beyond this a page is too heavy to open, and nobody reads on."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -6,8 +6,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from screens.errors import InputError
 from training.jsonfile import read_rows
+from vga_common.errors import InputError
 
 IMAGE_MARK = "<image>"
 

@@ -21,9 +21,9 @@ from app.api.wire import (
     parse_json,
     read_json,
 )
-from app.asking import Asker
-from app.schema import AskReply, AskRequest, validate
-from screens.errors import InputError
+from app.serving.asker import Asker
+from app.serving.schema import AskReply, AskRequest, validate
+from vga_common.errors import InputError
 
 _UNLIMITED = 2**40  # The guard has already limited the whole body.
 _SLICE = 2**16

@@ -7,15 +7,15 @@ from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from app.admission import Admission
 from app.api.ask import ask_routes
-from app.api.chat import chat_routes
+from app.api.chat.routes import chat_routes
 from app.api.guard import Guard
 from app.api.ops import PLAYGROUND, ops_routes
 from app.api.wire import error_response
-from app.asking import Asker
 from app.errors import ApiError
-from app.pipeline import Pipeline
+from app.serving.admission import Admission
+from app.serving.asker import Asker
+from app.serving.pipeline import Pipeline
 from app.settings import Settings
 
 

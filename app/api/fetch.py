@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import aiohttp
 from yarl import URL
 
-from app.admission import current_ticket
-from screens.errors import InputError
+from app.serving.admission import current_ticket
+from vga_common.errors import InputError
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30)
 _MAX_URL_CHARS = 8192

@@ -9,13 +9,13 @@ from contextlib import suppress
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.admission import Admission, Ticket
 from app.api.access import tenant_of
 from app.api.wire import error_response, event, public_error
 from app.errors import ApiError
 from app.logs import request_id
 from app.metrics import ROUTES, Metrics
 from app.scheduler import stop
+from app.serving.admission import Admission, Ticket
 from app.settings import Settings
 
 log = logging.getLogger(__name__)

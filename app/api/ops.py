@@ -9,9 +9,9 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from app.admission import Admission, shutting_down
 from app.api.wire import BEARER, ERRORS
-from app.pipeline import Pipeline
+from app.serving.admission import Admission, shutting_down
+from app.serving.pipeline import Pipeline
 
 PLAYGROUND = Path(__file__).with_name("playground")
 _POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'"

@@ -15,8 +15,8 @@ from starlette.types import Receive, Scope, Send
 
 from app.errors import ApiError, Interrupted
 from app.limits import MAX_JSON_VALUES
-from app.schema import M, validate
-from screens.errors import InputError
+from app.serving.schema import M, validate
+from vga_common.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from app.cli.data import Workers
 from app.cli.models import StoreUrl
 from app.cli.train import CacheFolder, Images, own_cache
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 analyze = typer.Typer(help="Look at training runs and their models.", no_args_is_help=True)
 
@@ -54,7 +54,7 @@ def attention(
     """Compare two models' attention from answer tokens to image tokens, with heat maps."""
     from model_store.resolve import resolve
     from screens.image import decode
-    from screens.prompt import Picture
+    from screens.prompt.prompter import Picture
     from screens.screen import Screen
     from training.analysis import figures
 
@@ -89,10 +89,10 @@ def score(
 
     from model_store.resolve import resolve
     from training.analysis.score import mark, summary
+    from training.fac.batches.plan import pack_lessons
+    from training.fac.batches.samples import read_lessons
     from training.fac.config import Showing, Source
-    from training.fac.lessons import read_lessons
-    from training.fac.plan import pack_lessons
-    from training.fac.team import Team
+    from training.fac.distributed import Team
 
     lessons = read_lessons([Source(file=str(file), limit=limit) for file in files], Path(), images, seed=0)
     folders = [resolve(name, store).folder for name in model]

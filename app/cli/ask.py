@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli.serve import ModelOption
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 if TYPE_CHECKING:
-    from app.schema import AskReply, AskRequest
+    from app.serving.schema import AskReply, AskRequest
 
 
 def ask(
@@ -30,10 +30,10 @@ def ask(
     model: ModelOption = None,
 ) -> None:
     """Ask one question about one screenshot."""
-    from app.schema import AskRequest, validate
+    from app.serving.schema import AskRequest, validate
     from screens.hierarchy import parse_hierarchy
     from screens.image import decode
-    from screens.outputs import check_output, replacing
+    from vga_common.outputs import check_output, replacing
 
     data = image.read_bytes()
     tree = hierarchy.read_bytes() if hierarchy else None
@@ -81,9 +81,9 @@ def _summary(reply: "AskReply") -> str:
 def _ask_here(model: str | None, request: "AskRequest") -> "AskReply":
     import asyncio
 
-    from app.asking import Asker
-    from app.assembly import assemble
     from app.errors import ApiError
+    from app.serving.asker import Asker
+    from app.serving.assembly import assemble
     from app.settings import Settings
 
     pipeline = assemble(Settings.from_options(model=model, host="127.0.0.1"))
@@ -104,7 +104,7 @@ def _ask_gateway(url: str, request: "AskRequest", image: bytes) -> "AskReply":
     from pydantic import ValidationError
 
     from app.client import Client, GatewayError
-    from app.schema import AskReply
+    from app.serving.schema import AskReply
 
     key = next(iter(os.environ.get("VGA_API_KEY", "").replace(",", " ").split()), None)
     options = request.model_dump(include={"task", "resolution", "hierarchy"})

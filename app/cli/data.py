@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 if TYPE_CHECKING:
     from training.data.report import Report
     from training.data.subsets import Role
-    from training.data.teacher import Estimate
+    from training.data.writing.teacher import Estimate
 
 data = typer.Typer(help="Build and check training data.", no_args_is_help=True)
 
@@ -50,8 +50,9 @@ def build(
 ) -> None:
     """Write the paper's dataset from a folder of screens. A run that stops resumes where it was."""
     from training.data import build as building
-    from training.data import parallel, subsets, teacher
+    from training.data import parallel, subsets
     from training.data.files import Cache
+    from training.data.writing import teacher
 
     given: dict[Role, tuple[str | None, str | None]] = {
         "text": (text_teacher_url, text_teacher_model),
@@ -86,10 +87,10 @@ def check(
     workers: Workers = None,
 ) -> None:
     """Name every faulty sample and the cause. Exits with 1 if there is one."""
-    from training.data import check as checking
     from training.data import parallel
     from training.data.build import CACHE
     from training.data.files import Cache
+    from training.data.verification import check as checking
 
     if images and not images.is_dir():
         raise InputError(f"{images} is not a folder.")

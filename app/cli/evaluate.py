@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 
 def evaluate(
@@ -44,10 +44,11 @@ def evaluate(
     baseline_prompt: Annotated[str | None, Option(help="The baseline's prompt, with {question}.")] = None,
 ) -> None:
     """Score a model on labelled screens. A run that stops resumes where it was."""
-    from training.evaluation import baseline, datasets, gateway, judge, report
+    from training.evaluation import datasets, judge, report
     from training.evaluation import evaluate as evaluation
     from training.evaluation import record as recording
-    from training.evaluation.replies import System
+    from training.evaluation.clients import baseline, gateway
+    from training.evaluation.clients.replies import System
     from training.evaluation.runner import Runner
 
     data = datasets.load(dataset, images=images, limit=limit, hierarchies=hierarchy)

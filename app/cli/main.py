@@ -14,7 +14,7 @@ from app.cli.evaluate import evaluate
 from app.cli.models import models
 from app.cli.serve import engine, serve
 from app.cli.train import train
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 cli = typer.Typer(
     help="Ask a phone screenshot a question; get an answer tied to the screen, with a tap point.",

@@ -47,7 +47,7 @@ def add(
     store: StoreUrl = None,
 ) -> None:
     """Store a checkpoint as an immutable version. The original LLaVA layout is converted."""
-    from model_store.checkpoint import is_adapter
+    from model_store.formats.checkpoint import is_adapter
     from model_store.report import headline
 
     manifest = _open(store).add(folder, name, parent)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 ModelOption = Annotated[
     str | None,
@@ -76,7 +76,7 @@ def engine(
     if not dry_run and not (program := _vllm_program()):
         raise InputError("vLLM is not installed. From the project's folder, run: pip install '.[vllm]'")
     from app.embedded import EMBEDDED_NAME
-    from app.engines.launch import has_gpu, vllm_command
+    from app.engines.vllm.launch import has_gpu, vllm_command
 
     command = vllm_command(model or EMBEDDED_NAME, has_gpu() if gpu is None else gpu, extra or [])
     if dry_run:

@@ -47,7 +47,7 @@ def train(
 
     from model_store.report import headline
     from training.fac import run
-    from training.fac.team import Team
+    from training.fac.distributed import Team
 
     with closing(Team(workers)) as team:
         if check:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from screens.prompt import Prompt
+from screens.prompt.prompter import Prompt
 
 
 class Sampling(BaseModel):

@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 
 from app.embedded import EMBEDDED_MODEL
-from loadtest.stack import environment, gateway_at
+from loadtest.harness.stack import environment, gateway_at
 
 HERE = Path(__file__).parent
 IMAGE = HERE.parents[1] / "examples" / "order.png"

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from loadtest.programs import from_conda
+from loadtest.harness.programs import from_conda
 
 PROJECT = Path(__file__).parents[2]
 CHART = PROJECT / "helm"

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import httpx
 
-from loadtest.programs import from_conda
-from loadtest.servers import free_port, process
+from loadtest.harness.programs import from_conda
+from loadtest.harness.servers import free_port, process
 
 _VERSION = "1.34.3"
 _CONTROLLERS = "deployment,replicaset,job,serviceaccount,garbagecollector"

@@ -11,10 +11,10 @@ from typing import Annotated
 
 import typer
 
-from loadtest.compare import launch
-from loadtest.compare.contenders import user
-from loadtest.compare.inputs import Screens
-from loadtest.compare.workloads import QUESTIONS
+from loadtest.benchmarks.compare import launch
+from loadtest.benchmarks.compare.contenders import user
+from loadtest.benchmarks.compare.inputs import Screens
+from loadtest.benchmarks.compare.workloads import QUESTIONS
 from loadtest.deploy.capacity import REPLY_TOKENS
 from loadtest.deploy.node import tiny_version
 

@@ -23,7 +23,7 @@ _BASE = "localhost/stand-in"
 _PASSED_ON = ("HF_HUB_DISABLE_XET", "HF_HUB_DOWNLOAD_TIMEOUT", "HF_HUB_ETAG_TIMEOUT", "PIP_FIND_LINKS")
 _GATEWAY_CHECK = """
 import importlib.util, os, numpy, PIL.Image, PIL.ImageDraw
-from screens.ocr import read_lines
+from screens.perception.text.ocr import read_lines
 assert os.getuid() and not importlib.util.find_spec("torch")
 screen = PIL.Image.new("RGB", (360, 640), "white")
 PIL.ImageDraw.Draw(screen).text((40, 300), "Continue", "black", font_size=32)

@@ -22,10 +22,10 @@ import psutil
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from loadtest.deploy.chart import PROJECT, Json
-from loadtest.programs import from_conda
-from loadtest.servers import answers
+from loadtest.harness.programs import from_conda
+from loadtest.harness.servers import answers
 from model_store.store import Store
-from screens.embedding import Embedder
+from screens.language.embedding import Embedder
 
 _RESOLVER = {"hosts": "", "host.conf": "multi on\n", "nsswitch.conf": "hosts: files\npasswd: files\n"}
 

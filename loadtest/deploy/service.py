@@ -22,8 +22,8 @@ import httpx
 
 from loadtest.deploy.chart import PROJECT, Json, dashboard_queries, render
 from loadtest.deploy.node import Image, Node, Pod, checkout_image, tiny_version, wait_until
-from loadtest.programs import from_debian
-from loadtest.servers import CPU_SERVE, VLLM_ENV, cpu_build, free_port, process
+from loadtest.harness.programs import from_debian
+from loadtest.harness.servers import CPU_SERVE, VLLM_ENV, cpu_build, free_port, process
 
 # What a CPU needs instead of the A100's flags. The rest of them stay.
 _CPU_FLAGS = [

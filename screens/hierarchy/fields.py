@@ -4,8 +4,8 @@ import math
 import re
 from typing import Any
 
-from screens.errors import InputError
 from screens.geometry import Box
+from vga_common.errors import InputError
 
 MAX_CHARS = 20_000_000
 MAX_NODES = 20_000

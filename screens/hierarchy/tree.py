@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from screens.errors import InputError
 from screens.geometry import Box, Size
+from vga_common.errors import InputError
 
 RICO_CANVAS = 1440, 2560
 

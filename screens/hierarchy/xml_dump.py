@@ -8,11 +8,11 @@ from xml.parsers.expat import errors
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
-from screens.errors import InputError
 from screens.geometry import Box, Size
 from screens.hierarchy.fields import check_limits, clean, malformed, role_of, to_box
 from screens.hierarchy.repair import holds_nodes, with_legal_values
 from screens.hierarchy.tree import Hierarchy, Node
+from vga_common.errors import InputError
 
 _NUMBER = r"\s*(-?\d{1,10}(?:\.\d+)?)\s*"
 _BOUNDS = re.compile(rf"\s*\[{_NUMBER},{_NUMBER}\]\s*\[{_NUMBER},{_NUMBER}\]\s*")

@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from loadtest.tiny_qwen import tiny_qwen3_vl
+from loadtest.harness.tiny_qwen import tiny_qwen3_vl
 from tests.support.http import gateway_client
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from loadtest.servers import free_port
+from loadtest.harness.servers import free_port
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "order.png"
 

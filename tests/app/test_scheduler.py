@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from app.scheduler import Scheduler
-from screens.work import Lock, checkpoint, tenant
+from vga_common.work import Lock, checkpoint, tenant
 
 
 class Spinner:

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from loadtest.servers import answers, free_port
+from loadtest.harness.servers import answers, free_port
 from tests.support.http import ask, chat, error_of, eventually
 from tests.support.images import labels, text_part
 from tests.support.stand_in import stand_in

@@ -6,7 +6,7 @@ import pytest
 
 from app.metrics import Metrics
 from loadtest.deploy.chart import dashboard_queries
-from loadtest.programs import from_debian
+from loadtest.harness.programs import from_debian
 
 pytestmark = pytest.mark.deploy
 

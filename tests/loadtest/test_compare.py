@@ -5,13 +5,13 @@ import gguf
 import pytest
 from PIL import Image
 
-from loadtest.compare import launch, report
-from loadtest.compare import results as r
-from loadtest.compare.contenders import Peer, Stream
-from loadtest.compare.inputs import Screens, hierarchy
-from loadtest.compare.results import Contender, Results
-from loadtest.compare.turn import Turn
-from loadtest.compare.workloads import long_answer, repeated_share
+from loadtest.benchmarks.compare import launch, report
+from loadtest.benchmarks.compare import results as r
+from loadtest.benchmarks.compare.contenders import Peer, Stream
+from loadtest.benchmarks.compare.inputs import Screens, hierarchy
+from loadtest.benchmarks.compare.results import Contender, Results
+from loadtest.benchmarks.compare.turn import Turn
+from loadtest.benchmarks.compare.workloads import long_answer, repeated_share
 from screens.hierarchy import parse_hierarchy
 from screens.screen import Screen
 from tests.support.drawn import sign_in

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from loadtest.programs import from_conda
+from loadtest.harness.programs import from_conda
 
 
 @pytest.mark.deploy

@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from loadtest.store import synthetic_checkpoint
+from loadtest.benchmarks.store import synthetic_checkpoint
 from model_store.store import Store
 from tests.support.seaweedfs import BUCKET, seaweedfs
 

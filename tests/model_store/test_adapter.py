@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from model_store.adapter import merge
+from model_store.formats.adapter import merge
 from model_store.resolve import resolve
 from model_store.store import Store
-from screens.errors import InputError
 from tests.model_store.support import contents, edit_json
+from vga_common.errors import InputError
 
 MODULE = "base_model.model.model.language_model.layers.1.mlp.up_proj"
 TENSOR = "language_model.model.layers.1.mlp.up_proj.weight"

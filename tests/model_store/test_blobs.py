@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from loadtest.store import synthetic_checkpoint
+from loadtest.benchmarks.store import synthetic_checkpoint
 from model_store.blobs import Damaged
-from screens.errors import InputError
 from tests.model_store.support import SHARD, blob_key, contents, flip_byte, raw
+from vga_common.errors import InputError
 
 
 @pytest.mark.parametrize("path", [SHARD, "config.json"])

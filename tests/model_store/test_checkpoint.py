@@ -3,12 +3,12 @@ import shutil
 
 import pytest
 
-from loadtest.store import synthetic_checkpoint
-from model_store.checkpoint import read_checkpoint
+from loadtest.benchmarks.store import synthetic_checkpoint
+from model_store.formats.checkpoint import read_checkpoint
+from model_store.formats.weights import INDEX_FILE
 from model_store.store import Store
-from model_store.weights import INDEX_FILE
-from screens.errors import InputError
 from tests.model_store.support import SHARD, edit_json
+from vga_common.errors import InputError
 
 
 def only_pickles(folder):

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli.main import cli
-from loadtest.store import synthetic_checkpoint
+from loadtest.benchmarks.store import synthetic_checkpoint
 from model_store.gate import GateRefusal
 from tests.model_store.support import contents, evaluation
 
@@ -69,7 +69,7 @@ def test_memory_stays_under_300_mb_for_a_checkpoint_larger_than_that(store, tmp_
     benchmark = [
         sys.executable,
         "-m",
-        "loadtest.store",
+        "loadtest.benchmarks.store",
         "--gigabytes=0.4",
         "--shards=4",
         "--rounds=1",

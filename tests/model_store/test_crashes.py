@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from loadtest.store import synthetic_checkpoint
+from loadtest.benchmarks.store import synthetic_checkpoint
 from model_store.disk import scratch
 from model_store.store import Store
 from tests.model_store.support import Command, contents, raw

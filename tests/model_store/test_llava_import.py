@@ -11,16 +11,16 @@ from hypothesis import strategies as st
 from safetensors.torch import load, load_file, save_file
 from transformers import AutoProcessor, LlavaNextForConditionalGeneration
 
-from loadtest.servers import vllm
-from model_store.checkpoint import read_checkpoint
-from model_store.llava_tokenizer import load_tokenizer
+from loadtest.harness.servers import vllm
+from model_store.formats.checkpoint import read_checkpoint
+from model_store.formats.llava_tokenizer import load_tokenizer
 from model_store.resolve import resolve
 from model_store.store import Store
-from screens.errors import InputError
-from screens.families import load_family
-from screens.template import ChatTemplate, Message
+from screens.prompt.families import load_family
+from screens.prompt.template import ChatTemplate, Message
 from tests.model_store.original_llava import QUESTION, VOCABULARY, log_probabilities, write_original
 from tests.model_store.support import contents, edit_json
+from vga_common.errors import InputError
 
 
 @pytest.fixture(scope="module")

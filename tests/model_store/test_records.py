@@ -5,8 +5,8 @@ from pydantic import ValidationError
 
 from model_store.names import check_path
 from model_store.records import Evaluation, decode, encode, fastest_accurate_path
-from screens.errors import InputError
 from tests.model_store.support import evaluation
+from vga_common.errors import InputError
 
 BASELINE = evaluation(0.8, "anyres", False, seconds=4)
 FAST = evaluation(0.8, "336", True, seconds=1)

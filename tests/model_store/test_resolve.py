@@ -8,10 +8,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from huggingface_hub import constants
 
-from loadtest.store import synthetic_checkpoint
+from loadtest.benchmarks.store import synthetic_checkpoint
 from model_store.resolve import resolve
-from screens.errors import InputError
 from tests.model_store.support import SHARD, blob_key, contents, edit_json, evaluation, flip_byte, raw
+from vga_common.errors import InputError
 
 COMMIT = "c0ffee" + "0" * 34
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from model_store.s3 import PART_BYTES, S3Backend
+from model_store.backends.s3 import PART_BYTES, S3Backend
 from model_store.store import Store
 from model_store.streams import Source
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 pytestmark = pytest.mark.s3
 

@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from loadtest.store import synthetic_checkpoint
+from loadtest.benchmarks.store import synthetic_checkpoint
 from model_store.gate import GateRefusal
 from model_store.records import FileEntry, version_of
 from model_store.store import RaceLost, Store
-from screens.errors import InputError
 from tests.model_store.support import SHARD, Command, blob_key, contents, evaluation, raw
+from vga_common.errors import InputError
 
 
 def test_a_pull_gives_back_what_was_added(store, checkpoint, tmp_path):

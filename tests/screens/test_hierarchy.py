@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from screens.errors import InputError
 from screens.geometry import Box
 from screens.hierarchy import MAX_NODES, parse_hierarchy
 from tests.support.drawn import dump, node
 from tests.support.saved import ADB_LINE, WARNINGS, by_powershell, by_webdriver, untidy
+from vga_common.errors import InputError
 
 DECLARATION = "<?xml version='1.0' encoding='UTF-8' standalone='yes' ?>\n"
 SWITCH = dump(

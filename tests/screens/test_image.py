@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps
 
-from screens.errors import InputError
 from screens.image import decode, from_base64
 from tests.support.images import encode
 from tests.support.saved import HEIC, as_text, by_adb_shell, exif, with_last_chunk
+from vga_common.errors import InputError
 
 RED = Image.new("RGB", (30, 20), (200, 30, 30))
 NOISE = Image.fromarray(np.random.default_rng(0).choice(np.uint8([10, 13, 200]), (20, 30, 3)))

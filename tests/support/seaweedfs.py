@@ -14,7 +14,7 @@ from pathlib import Path
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
-from loadtest.programs import from_conda
+from loadtest.harness.programs import from_conda
 
 VERSION = "4.18"
 BUCKET = "models"

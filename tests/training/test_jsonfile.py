@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from screens.errors import InputError
 from training.jsonfile import read_rows
+from vga_common.errors import InputError
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from screens.errors import InputError
 from training.llava import find_image, read_samples
+from vga_common.errors import InputError
 
 
 def sample_file(tmp_path, *turns):

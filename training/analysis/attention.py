@@ -10,12 +10,12 @@ import torch
 from matplotlib.figure import Figure
 from transformers import DynamicCache
 
-from screens.prompt import Picture, Turn
+from screens.prompt.prompter import Picture, Turn
 from training.analysis.figures import DPI
 from training.analysis.loading import load
-from training.fac.encoding import Encoder
-from training.fac.packing import Shown
-from training.fac.parts import parts_of
+from training.fac.batches.encoding import Encoder
+from training.fac.batches.packing import Shown
+from training.fac.model.architectures import parts_of
 
 _HEAT_SIDE = 192
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from screens.errors import InputError
-from screens.outputs import OutputFolder, check_output, replacing
 from training import unstamped
+from vga_common.errors import InputError
+from vga_common.outputs import OutputFolder, check_output, replacing
 
 DPI = 100
 _FIRST_HEIGHTS = {"losses": 360, "attention": 620}  # In pixels, as the first release drew them.

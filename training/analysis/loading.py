@@ -4,10 +4,10 @@ from pathlib import Path
 
 import torch
 
-from screens.families import load_family
-from training.fac.parts import parts_of
-from training.fac.student import Student, load_network
-from training.fac.tower import Tower
+from screens.prompt.families import load_family
+from training.fac.model.architectures import parts_of
+from training.fac.model.language_model import Student, load_network
+from training.fac.model.tower import Tower
 
 
 def load(model: Path, cache: Path | None) -> tuple[Tower, Student]:

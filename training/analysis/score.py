@@ -10,8 +10,8 @@ import torch
 
 from training.analysis.loading import load
 from training.evaluation.metrics import Estimate, estimate
-from training.fac.plan import Packed
-from training.fac.student import token_losses
+from training.fac.batches.plan import Packed
+from training.fac.model.language_model import token_losses
 
 _RESAMPLES = 2000
 

@@ -10,11 +10,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from screens.errors import InputError
 from screens.geometry import Size
-from screens.outputs import OutputFolder
 from training import unstamped
-from training.data import drafts, lessons, questions, subsets
+from training.data import drafts, questions, subsets
 from training.data.drafts import ELEMENTS, Draft, Drafts
 from training.data.files import Cache, Spool, digest
 from training.data.parallel import on_cores
@@ -22,9 +20,12 @@ from training.data.report import SHOWN, Report, Shown
 from training.data.sources import find_screens
 from training.data.split import Identity, Side, split
 from training.data.subsets import SUBSETS
-from training.data.teacher import Request, Teachers
-from training.data.templates import TEMPLATES
+from training.data.writing import teacher_prompts as lessons
+from training.data.writing.teacher import Request, Teachers
+from training.data.writing.templates import TEMPLATES
 from training.llava import IMAGE_MARK
+from vga_common.errors import InputError
+from vga_common.outputs import OutputFolder
 
 CACHE = "cache"
 _FILES = (

@@ -9,19 +9,20 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple, TypeVar
 
-from screens.errors import InputError
 from screens.geometry import Box, Size
-from screens.locate import Locator
-from training.data import lessons, questions
-from training.data.evidence import Evidence
-from training.data.facts import Fact, facts
+from screens.grounding.locate.locator import Locator
+from training.data import questions
 from training.data.files import Cache, digest
-from training.data.outline import outline
 from training.data.sources import Opened, open_screen
 from training.data.split import Identity, fingerprint
 from training.data.subsets import MISS, SUBSETS, Exchange
-from training.data.templates import TEMPLATES, Writer
-from training.data.verify import verify
+from training.data.verification.screen_index import Evidence
+from training.data.verification.verify import verify
+from training.data.writing import teacher_prompts as lessons
+from training.data.writing.facts import Fact, facts
+from training.data.writing.outline import outline
+from training.data.writing.templates import TEMPLATES, Writer
+from vga_common.errors import InputError
 
 ELEMENTS = "elements"
 """The source of a sample that no teacher wrote."""

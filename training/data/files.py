@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from screens.outputs import replacing
+from vga_common.outputs import replacing
 
 
 def digest(*parts: object) -> str:

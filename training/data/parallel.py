@@ -12,7 +12,7 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from screens.geometry import Box
-from screens.grounding import NOT_ON_SCREEN
-from screens.mentions import words
-from training.data.facts import Fact
+from screens.grounding.grounder import NOT_ON_SCREEN
+from screens.grounding.mentions import words
 from training.data.subsets import Exchange
+from training.data.writing.facts import Fact
 from training.evaluation.datasets import NO_ANSWER, Row, load
 from training.jsonfile import read_rows
 

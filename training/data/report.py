@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from screens.geometry import Box
-from screens.outputs import OutputFolder
 from training.data.drafts import Draft
 from training.gallery import Card, Mark, Table, write_page
+from vga_common.outputs import OutputFolder
 
 SHOWN = 60
 _LISTED = 20

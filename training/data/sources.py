@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from screens import ocr
-from screens.errors import InputError
 from screens.geometry import Box
 from screens.hierarchy import Hierarchy, parse_hierarchy
 from screens.image import Screenshot, content_id, decode, looks_like_image
+from screens.perception.text import ocr
 from screens.screen import Screen
 from training.data.files import Cache, digest
+from vga_common.errors import InputError
 
 MAX_FILE_BYTES = 100_000_000
 # Formats that are not read are here too, so that the report names each such file.

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from screens.mentions import words
-from screens.regions import resized
+from screens.grounding.mentions import words
+from screens.perception.regions import resized
 from screens.screen import Screen
 from training.data.files import digest
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from screens.errors import InputError
+from vga_common.errors import InputError
 
 Stage = Literal["foundation", "advanced"]
 Role = Literal["text", "vision"]

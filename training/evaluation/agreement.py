@@ -8,10 +8,10 @@ from statistics import StatisticsError, correlation, fmean
 
 from pydantic import BaseModel
 
-from screens.errors import InputError
 from training.evaluation import judge
 from training.evaluation.runner import Runner
 from training.jsonfile import RawRow, read_rows
+from vga_common.errors import InputError
 
 
 class Case(BaseModel, frozen=True):

@@ -10,11 +10,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool, StringConstraints, model_validator
 
-from screens.errors import InputError
 from screens.geometry import Box
 from screens.image import content_id
 from training.jsonfile import RawRow, read_rows
 from training.llava import Sample, find_image
+from vga_common.errors import InputError
 
 Shape = Literal["grounding", "screenqa", "statements", "gui-bench", "llava"]
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from screens.errors import InputError
+from training.evaluation.clients.replies import Reply, System
 from training.evaluation.datasets import Dataset
 from training.evaluation.judge import Judge, Judgement
 from training.evaluation.metrics import Calibration, Estimate, calibration
-from training.evaluation.replies import Reply, System
 from training.evaluation.runner import Runner
 from training.evaluation.scoring import Outcome, main_metric, score, summarize
+from vga_common.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from training.evaluation import chat
-from training.evaluation.replies import RowError
+from training.evaluation.clients import chat
+from training.evaluation.clients.replies import RowError
 
 PASSES = 3
 _SPARE_ATTEMPTS = 2

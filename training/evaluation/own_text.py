@@ -11,18 +11,18 @@ from statistics import fmean
 from typing import cast
 
 from model_store.records import OwnScore
-from screens.families import Family
+from screens.grounding.mentions import places
 from screens.image import decode
-from screens.locate import Task
-from screens.mentions import places
-from screens.prompt import instruction
-from training.evaluation.baseline import conversation, read_reply
+from screens.language.task import Task
+from screens.prompt.families import Family
+from screens.prompt.prompter import instruction
+from training.evaluation.clients.baseline import conversation, read_reply
+from training.evaluation.clients.gateway import Gateway
+from training.evaluation.clients.replies import Reply, Target
 from training.evaluation.datasets import Row, Shape
 from training.evaluation.evaluate import Result, mark
-from training.evaluation.gateway import Gateway
 from training.evaluation.judge import Judge
 from training.evaluation.metrics import estimate
-from training.evaluation.replies import Reply, Target
 from training.evaluation.runner import Runner
 
 CANNOT_POINT = OwnScore(score=0, interval=(0, 0), blind=0)

@@ -8,17 +8,17 @@ from model_store.names import is_version
 from model_store.records import FULL_PATH, Evaluation, OwnScore, ServingPath, fastest_accurate_path
 from model_store.resolve import resolve
 from model_store.store import Store
-from screens.errors import InputError
-from screens.families import load_family
-from screens.outputs import OutputFolder
+from screens.prompt.families import load_family
+from training.evaluation.clients.gateway import Gateway, Options
 from training.evaluation.datasets import Dataset
 from training.evaluation.evaluate import Result, evaluate
-from training.evaluation.gateway import Gateway, Options
 from training.evaluation.judge import Judge
 from training.evaluation.own_text import CANNOT_POINT, OwnText, own_score
 from training.evaluation.report import publish
 from training.evaluation.runner import Runner
 from training.evaluation.scoring import Outcome
+from vga_common.errors import InputError
+from vga_common.outputs import OutputFolder
 
 # The path that needs the screen's text goes first, so that its time includes reading the screen.
 _PATHS: tuple[ServingPath, ...] = (("336", True), ("336", False), FULL_PATH)

@@ -10,12 +10,12 @@ import rich.console
 import rich.table
 
 from screens.geometry import Box
-from screens.outputs import OutputFolder
 from training import unstamped
 from training.evaluation.datasets import Dataset
 from training.evaluation.evaluate import Result
 from training.evaluation.scoring import Outcome
 from training.gallery import Card, Mark, Table, write_page
+from vga_common.outputs import OutputFolder
 
 
 def output_folder(folder: Path, dataset: Dataset) -> OutputFolder:

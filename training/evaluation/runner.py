@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from training.evaluation.replies import RowError
+from training.evaluation.clients.replies import RowError
 
 Result = TypeVar("Result", bound=BaseModel)
 

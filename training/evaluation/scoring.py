@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from training.evaluation.clients.replies import Reply, Target
 from training.evaluation.datasets import NO_ANSWER, Row, Shape
 from training.evaluation.judge import Judgement
 from training.evaluation.metrics import Estimate, answer_f1, estimate
-from training.evaluation.replies import Reply, Target
 
 
 @dataclass(frozen=True)

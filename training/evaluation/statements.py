@@ -14,10 +14,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from screens.errors import InputError
-from screens.outputs import check_output, replacing
 from training.evaluation.datasets import NO_ANSWER, Row, load
 from training.evaluation.metrics import tokens
+from vga_common.errors import InputError
+from vga_common.outputs import check_output, replacing
 
 _TARGET = re.compile(
     r"(?:tap|press|click|hit|select|choose|pick|open|go to|where is|where are|where's)(?: on)? ([^,]+?)[?.]?",

@@ -10,8 +10,8 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_va
 
 from model_store.names import check_name
 from model_store.records import Record, validate
-from screens.errors import InputError
 from training.jsonfile import read_text
+from vga_common.errors import InputError
 
 Share = Annotated[float, Field(ge=0, le=1)]
 

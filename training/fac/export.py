@@ -9,14 +9,14 @@ from typing import Any
 import torch
 from safetensors.torch import save
 
-from model_store.adapter import merge
-from model_store.checkpoint import ADAPTER_CONFIG, ADAPTER_WEIGHTS, LINEAGE
-from model_store.derive import derive, layout_free
+from model_store.formats.adapter import merge
+from model_store.formats.checkpoint import ADAPTER_CONFIG, ADAPTER_WEIGHTS, LINEAGE
+from model_store.formats.derive import derive, layout_free
+from model_store.formats.tensors import Tensor
 from model_store.records import Lineage
 from model_store.streams import Chunk
-from model_store.tensors import Tensor
-from screens.outputs import OutputFolder
-from training.fac.parts import Tensors
+from training.fac.model.architectures import Tensors
+from vga_common.outputs import OutputFolder
 
 EXPORT = "export"
 ADAPTER = "adapter"

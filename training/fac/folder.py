@@ -11,15 +11,15 @@ from typing import Any
 
 import torch
 
-from model_store.checkpoint import ADAPTER_CONFIG, ADAPTER_WEIGHTS, LINEAGE
 from model_store.disk import sync_folder, write_synced
-from screens.errors import InputError
-from screens.outputs import OutputFolder, check_output, replacing
+from model_store.formats.checkpoint import ADAPTER_CONFIG, ADAPTER_WEIGHTS, LINEAGE
 from training import unstamped
+from training.fac.distributed import Team
 from training.fac.export import ADAPTER, EXPORT
-from training.fac.learner import Learner
 from training.fac.losses import LOSSES, Step
-from training.fac.team import Team
+from training.fac.trainer import Learner
+from vga_common.errors import InputError
+from vga_common.outputs import OutputFolder, check_output, replacing
 
 _IDENTITY = "run.json"
 _WHOLE = "whole"

@@ -11,20 +11,20 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from screens.errors import InputError
-from screens.locate import Task
-from screens.outputs import OutputFolder
+from screens.language.task import Task
 from training.data import build
 from training.data.files import digest
 from training.data.parallel import cores
 from training.evaluation.datasets import NO_ANSWER, load
 from training.jsonfile import read_rows
 from training.llava import IMAGE_MARK
-from training.locator.labels import fold
-from training.reader.labels import LabelledScreen
+from training.shipped.locator.labels import fold
+from training.shipped.reader.labels import LabelledScreen
+from vga_common.errors import InputError
+from vga_common.outputs import OutputFolder
 
 REFUSAL = "no answer"
-_LABELS = Path(__file__).parents[1] / "labels"
+_LABELS = Path(__file__).parents[1] / "shipped" / "labels"
 _OPEN_ANSWERS = Path(__file__).with_name("open_answers.jsonl")
 
 
@@ -118,7 +118,9 @@ def _sample(image: Path, asked: Asked) -> dict[str, object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training.fac.recipe", description=__doc__)
-    parser.add_argument("screens", type=Path, help="the folder of the screens that training/labels names")
+    parser.add_argument(
+        "screens", type=Path, help="the folder of the screens that training/shipped/labels names"
+    )
     parser.add_argument("question_sets", type=Path, nargs="*", help="ScreenQA files about the same screens")
     parser.add_argument("--out", type=Path, required=True, help="a new folder")
     parser.add_argument("--count", type=int, default=230, help="how many screens to take questions from")

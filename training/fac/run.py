@@ -9,18 +9,18 @@ from pathlib import Path
 from model_store.records import Lineage, Manifest
 from model_store.resolve import ResolvedModel, resolve
 from model_store.store import Store
-from screens.errors import InputError
-from screens.families import load_family
+from screens.prompt.families import load_family
+from training.fac.batches.plan import Plan, batches, data_digest, pack_lessons
+from training.fac.batches.samples import read_lessons
 from training.fac.config import Config, Places
+from training.fac.distributed import Team
 from training.fac.export import export
 from training.fac.folder import RunFolder
-from training.fac.learner import Learner, learning_rate
-from training.fac.lessons import read_lessons
 from training.fac.losses import Step
-from training.fac.parts import parts_of
-from training.fac.plan import Plan, batches, data_digest, pack_lessons
-from training.fac.student import load_network, prepare
-from training.fac.team import Team
+from training.fac.model.architectures import parts_of
+from training.fac.model.language_model import load_network, prepare
+from training.fac.trainer import Learner, learning_rate
+from vga_common.errors import InputError
 
 # A stopped run may go on with other values of these, such as after running out of memory.
 _FREE_TO_CHANGE = {"recompute_above", "cache_tower", "checkpoint_steps"}

@@ -9,7 +9,6 @@ from typer.testing import CliRunner
 
 from app.cli.main import cli
 from app.client import Client, GatewayError
-from screens.errors import InputError
 from tests.support.drawn import dump, node
 from tests.support.http import error_of
 from tests.support.images import data_url, encode, labels
@@ -23,6 +22,7 @@ from tests.support.saved import (
     untidy,
     with_last_chunk,
 )
+from vga_common.errors import InputError
 
 QUESTION = "Tap Continue"
 SCREEN = labels({"Continue": (40, 200)})

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from screens.embedding import Embedder
+from screens.language.embedding import Embedder
 from tests.support.http import chat, error_of, gateway_client, metric
 from tests.support.images import image_part, labels
 from tests.support.stand_in import stand_in
@@ -104,7 +104,7 @@ def test_json_that_would_swell_in_memory_is_refused_unparsed(tiny_local):
 
 
 def test_decoded_pixels_count_against_the_queue(tiny, monkeypatch):
-    monkeypatch.setattr("app.admission.MAX_REQUEST_PIXELS", 0)
+    monkeypatch.setattr("app.serving.admission.MAX_REQUEST_PIXELS", 0)
     with stand_in(tiny) as engine, gateway_client(vllm_url=engine.url, max_requests=1) as client:
         assert "pixels" in error_of(chat(client, *[image_part(SMALL, "low")] * 9), 503)["message"]
         assert chat(client, image_part(SMALL, "low")).status_code == 200

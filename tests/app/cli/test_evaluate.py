@@ -7,12 +7,12 @@ from typer import Typer
 from typer.testing import CliRunner
 
 from app.cli.evaluate import evaluate
-from loadtest.store import synthetic_checkpoint
+from loadtest.benchmarks.store import synthetic_checkpoint
 from model_store import resolve
 from model_store.records import fastest_accurate_path
 from model_store.store import Store
-from screens.errors import InputError
 from tests.training.evaluation.scripted import SCREEN, scripted, write_dataset
+from vga_common.errors import InputError
 
 QUESTIONS = [{"question": f"q{n}", "answers": ["yes"]} for n in range(3)]
 BENCH = [{"question": "How do I pay?", "reference": "Tap Place order."}]

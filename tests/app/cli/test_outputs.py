@@ -9,15 +9,15 @@ import pytest
 import typer
 from PIL import Image
 
-from loadtest.compare import __main__ as compare
-from screens.errors import InputError
+from loadtest.benchmarks.compare import __main__ as compare
 from tests.support.released import RELEASED
 from tests.training.evaluation.scripted import scripted, write_dataset
 from tests.training.fac.support import Job, vga
 from training.data import drafts
 from training.evaluation import statements
 from training.fac import recipe, run
-from training.locator import __main__ as locator
+from training.shipped.locator import __main__ as locator
+from vga_common.errors import InputError
 
 QUESTION = {"question": "What is the total?", "answers": ["$24.50"]}
 BUILD = "data", "build", "screens", "--workers=1", "--out"

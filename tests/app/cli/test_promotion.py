@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save_file
 from app.embedded import EMBEDDED_MODEL
 from app.server import running
 from app.settings import Settings
-from loadtest.store import synthetic_checkpoint
+from loadtest.benchmarks.store import synthetic_checkpoint
 from model_store import resolve
 from model_store.gate import GateRefusal
 from model_store.store import Store

@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from app.assembly import assemble
 from app.engines.base import Sampling, joined
-from app.pipeline import Attachment
-from app.screen_cache import Upload
+from app.serving.assembly import assemble
+from app.serving.pipeline import Attachment
+from app.serving.screen_cache import Upload
 from app.settings import Settings
 from tests.support.tiny import PINPOINTS, tiny_processor
 

@@ -1,7 +1,7 @@
 import asyncio
 from collections import Counter
 
-from app.engines.fleet import Fleet
+from app.engines.vllm.fleet import Fleet
 
 SCREENS = [f"screen {number}" for number in range(2000)]
 

@@ -1,8 +1,8 @@
 import pytest
 
 from app.embedded import BASE_MODEL, resolve_served
-from app.engines.launch import vllm_command
-from app.engines.vllm_plugin import SHORTCUTS
+from app.engines.vllm.launch import vllm_command
+from app.engines.vllm.plugin import SHORTCUTS
 
 
 @pytest.mark.parametrize(

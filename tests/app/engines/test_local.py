@@ -5,13 +5,13 @@ import pytest
 
 from app.embedded import resolve_served
 from app.engines.base import Sampling
-from app.engines.local_model import LocalModel
+from app.engines.local.model import LocalModel
 from app.model import ServedModel
-from screens.prompt import Picture, Prompter, Turn
-from screens.work import supervisor
+from screens.prompt.prompter import Picture, Prompter, Turn
 from tests.support.http import chat, gateway_client
 from tests.support.images import image_part, labels, read, text_part
 from tests.support.reference import assert_matches_transformers
+from vga_common.work import supervisor
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def exact_local(tiny):
     """In float32 on any hardware, since a tiny random model magnifies rounding."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("app.engines.hardware.fastest_dtype", lambda on: "float32")
-        patch.setattr("app.engines.local_model.can_pack", lambda weight: False)
+        patch.setattr("app.engines.local.model.can_pack", lambda weight: False)
         with gateway_client(model=str(tiny)) as client:
             patch.undo()
             yield client

@@ -7,16 +7,16 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from loadtest.servers import vllm
-from loadtest.tiny_qwen import VLLM_FLAGS, Reference
-from screens.families import load_family
+from loadtest.harness.servers import vllm
+from loadtest.harness.tiny_qwen import VLLM_FLAGS, Reference
 from screens.geometry import Box
-from screens.grounding import Grounder
+from screens.grounding.grounder import Grounder
+from screens.grounding.locate.locator import Locator
 from screens.image import MAX_SIDE
-from screens.locate import Locator
-from screens.ocr import Line
-from screens.prompt import Picture, Prompter, Turn
-from screens.views import View
+from screens.perception.text.ocr import Line
+from screens.prompt.families import load_family
+from screens.prompt.prompter import Picture, Prompter, Turn
+from screens.prompt.views import View
 from tests.support.http import chat, gateway_client
 from tests.support.images import blank, image_part, labels, read, text_part
 from tests.support.tools import TAP, calls_of

@@ -7,7 +7,7 @@ import httpx
 import openai
 import pytest
 
-from loadtest.servers import vllm
+from loadtest.harness.servers import vllm
 from tests.support.http import ask, chat, error_of, eventually, gateway_client
 from tests.support.images import image_part, labels, text_part
 from tests.support.reference import assert_matches_transformers

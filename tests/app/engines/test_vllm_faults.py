@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
-from loadtest.servers import free_port
+from loadtest.harness.servers import free_port
 from tests.support.http import ask, chat, error_of, events, eventually, gateway_client, metric
 from tests.support.images import image_part, labels, text_part
 from tests.support.stand_in import stand_in
@@ -17,7 +17,7 @@ SMALL = labels({"Hello": (40, 200)})
 
 @pytest.fixture(autouse=True)
 def quick_checks(monkeypatch):
-    monkeypatch.setattr("app.engines.vllm._CHECK_SECONDS", 0.1)
+    monkeypatch.setattr("app.engines.vllm.engine._CHECK_SECONDS", 0.1)
 
 
 @pytest.fixture
@@ -162,7 +162,7 @@ def test_each_address_of_a_name_is_an_engine_and_one_that_leaves_finishes_its_wo
     async def lookup(name):
         return addresses
 
-    monkeypatch.setattr("app.engines.fleet.lookup", lookup)
+    monkeypatch.setattr("app.engines.vllm.fleet.lookup", lookup)
     with (
         stand_in(tiny) as old,
         stand_in(tiny, old.server_port, "127.0.0.2") as new,

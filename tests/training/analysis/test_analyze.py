@@ -6,16 +6,16 @@ import torch
 from PIL import Image
 from transformers import AutoConfig, AutoProcessor
 
-from screens.errors import InputError
-from screens.families import load_family
 from screens.image import decode
-from screens.prompt import Picture
+from screens.prompt.families import load_family
+from screens.prompt.prompter import Picture
+from screens.prompt.views import View
 from screens.screen import Screen
-from screens.views import View
 from tests.training.fac.support import vga
 from training.analysis.attention import attend
-from training.fac.parts import parts_of
-from training.fac.student import load_network
+from training.fac.model.architectures import parts_of
+from training.fac.model.language_model import load_network
+from vga_common.errors import InputError
 
 
 def test_losses_are_fitted_with_a_cubic_for_each_run_and_stage(finished, tmp_path):
@@ -53,7 +53,7 @@ def test_attention_is_what_transformers_reports_while_generating(tiny, job):
 @pytest.mark.parametrize("single", [True, False])
 def test_each_token_is_drawn_where_its_pixels_are(request, job, model, single):
     """A token's value here is the brightness of its own patch, and one corner of the screen is white."""
-    from training.fac.tower import image_processor, pixels
+    from training.fac.model.tower import image_processor, pixels
 
     model = request.getfixturevalue(model)
     screen = Image.new("L", (540, 960))

@@ -5,11 +5,11 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli.data import data
-from screens.locate import Locator
+from screens.grounding.locate.locator import Locator
 from screens.screen import Screen
 from tests.support import drawn
 from tests.training.data.support import SIGN_IN_XML, menu
-from training.data.evidence import Evidence
+from training.data.verification.screen_index import Evidence
 
 
 @pytest.fixture(scope="session")

@@ -12,14 +12,14 @@ from pathlib import Path
 import psutil
 import pytest
 
-from loadtest import dataset
-from screens import ocr
-from screens.errors import InputError
+from loadtest.benchmarks import dataset
+from screens.perception.text import ocr
 from tests.support import drawn
 from tests.training.data.support import FILES, menu, samples
 from training.data import drafts
 from training.data.subsets import SUBSETS, shares, weights
 from training.llava import find_image, read_samples
+from vga_common.errors import InputError
 
 SAME = ("--per-screen", 12, "--validation", 0.25)
 

@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from loadtest import planted
-from screens.errors import InputError
+from loadtest.benchmarks import planted
 from tests.training.data.support import FILES
+from vga_common.errors import InputError
 
 
 def sample(name, question, answer, image="0000002.jpg"):

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from screens.errors import InputError
 from tests.training.data.support import completion, samples, teacher
-from training.data import lessons
 from training.data.subsets import SUBSETS, Exchange
+from training.data.writing import teacher_prompts as lessons
+from vga_common.errors import InputError
 
 TURNS = """\
 **Q:** How do I go on?

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from training.data.subsets import Exchange
-from training.data.verify import verify
+from training.data.verification.verify import verify
 
 ASK = "What should I do here?"
 

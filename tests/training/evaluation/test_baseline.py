@@ -1,6 +1,6 @@
 import pytest
 
-from training.evaluation.baseline import read_reply
+from training.evaluation.clients.baseline import read_reply
 
 
 @pytest.mark.parametrize(

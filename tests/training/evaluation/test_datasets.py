@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from screens.errors import InputError
 from tests.training.evaluation.scripted import write_dataset
 from training.evaluation.datasets import load
+from vga_common.errors import InputError
 
 
 def turns(*values):

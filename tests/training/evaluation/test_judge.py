@@ -4,7 +4,7 @@ import pytest
 
 from tests.training.evaluation.scripted import scripted
 from training.evaluation import agreement, judge
-from training.evaluation.replies import RowError
+from training.evaluation.clients.replies import RowError
 from training.evaluation.runner import Runner
 
 

@@ -1,8 +1,8 @@
 from pathlib import Path
 
+from training.evaluation.clients.replies import Reply
 from training.evaluation.datasets import Row
 from training.evaluation.record import new_screen_seconds
-from training.evaluation.replies import Reply
 from training.evaluation.scoring import Outcome
 
 

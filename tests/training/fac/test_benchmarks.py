@@ -3,10 +3,10 @@
 import pytest
 from transformers import AutoConfig
 
-from loadtest import training, training_gpu
+from loadtest.benchmarks import training, training_gpu
 from tests.training.fac.support import CONFIGS
+from training.fac.batches.samples import read_lessons
 from training.fac.config import read_config
-from training.fac.lessons import read_lessons
 
 pytestmark = pytest.mark.slow
 

@@ -8,7 +8,7 @@ import pytest
 
 from app.server import running
 from app.settings import Settings
-from loadtest.servers import vllm
+from loadtest.harness.servers import vllm
 from model_store import resolve
 from model_store.store import Store
 from tests.support.http import ask

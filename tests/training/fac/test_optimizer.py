@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from training.fac.config import Stage
-from training.fac.learner import learning_rate
 from training.fac.optimizer import adam
+from training.fac.trainer import learning_rate
 
 
 def moved(dtype, make=adam):

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from training.fac.encoding import Encoded
-from training.fac.packing import groups, pack
+from training.fac.batches.encoding import Encoded
+from training.fac.batches.packing import groups, pack
 
 # Few kinds of token, so that samples often share a start, repeat, or contain each other.
 samples = st.lists(

@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
-from screens.errors import InputError
 from tests.training.fac.support import ADVANCED, CONFIGS, sample, vga
 from training.fac.config import Places, read_config
+from training.fac.distributed import Team
 from training.fac.run import make_plans
-from training.fac.team import Team
+from vga_common.errors import InputError
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 
 from tests.training.fac.support import CONFIGS
 from training.fac import recipe
-from training.locator.labels import fold
+from training.shipped.locator.labels import fold
 
 
 @pytest.mark.slow

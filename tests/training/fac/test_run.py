@@ -9,12 +9,12 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from loadtest.servers import free_port
+from loadtest.harness.servers import free_port
 from model_store.store import Store
-from screens.errors import InputError
 from tests.training.fac.support import CONFIGS, sample, vga
-from training.fac.learner import Learner
-from training.fac.student import load_network
+from training.fac.model.language_model import load_network
+from training.fac.trainer import Learner
+from vga_common.errors import InputError
 
 
 def in_two_processes(module, *arguments):

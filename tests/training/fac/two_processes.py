@@ -8,9 +8,9 @@ from unittest.mock import patch
 import pytest
 
 from training.fac.config import Lora, Places, read_config
+from training.fac.distributed import Team
 from training.fac.folder import RunFolder
 from training.fac.run import train
-from training.fac.team import Team
 
 folder, log = Path(sys.argv[1]), RunFolder.log
 

@@ -1,0 +1,98 @@
+"""`POST /v1/chat/completions`. The model's text comes back unedited, since agents parse it themselves."""
+
+import time
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from functools import partial
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+
+from app.api.chat.request import ChatRequest
+from app.api.chat.tools import whole_calls
+from app.api.fetch import fetch_image
+from app.api.wire import BEARER, ERRORS, EventStream, again_if_interrupted, event, json_schema, read_json
+from app.engines.base import Chunk, Usage, joined
+from app.logs import request_id
+from app.serving.pipeline import Pipeline
+from vga_common.types import Json
+
+
+def chat_routes(pipeline: Pipeline, image_hosts: Sequence[str]) -> APIRouter:
+    router = APIRouter(dependencies=[BEARER])
+    model = pipeline.model.resolved
+    content = {"application/json": {"schema": json_schema(ChatRequest)}}
+
+    @router.post(
+        "/v1/chat/completions",
+        responses=ERRORS | {200: {"content": {"text/event-stream": {}}}},
+        openapi_extra={"requestBody": {"required": True, "content": content}},
+    )
+    async def chat(request: Request) -> Response:
+        """OpenAI's chat API. An image's `detail` of `low` or `high` selects one view or anyres."""
+        body = await read_json(request, ChatRequest)
+        trace = pipeline.begin(request.state.tenant)
+        fetched = {url: await fetch_image(url, image_hosts) for url in body.image_urls()}
+        turns = await pipeline.decode(trace, lambda: body.turns(fetched), "answer")
+        sampling = body.sampling()
+        prompt = await pipeline.prompt(trace, turns, sampling, [tool.model_dump() for tool in body.tools])
+        head = {
+            "id": f"chatcmpl-{request_id.get()}",
+            "created": int(time.time()),
+            "model": model.name,
+            "system_fingerprint": model.version,
+        }
+        reduced = prompt.shrunk or prompt.dropped
+        headers = {"X-VGA-Images": f"shrunk={prompt.shrunk}, dropped={prompt.dropped}"} if reduced else {}
+        generate = partial(pipeline.generate, trace, prompt, sampling)
+        if body.stream:
+            return EventStream(_events(generate(), head, bool(body.stream_options.include_usage)), headers)
+        return JSONResponse(await again_if_interrupted(lambda: _whole(generate(), head)), headers=headers)
+
+    return router
+
+
+async def _whole(chunks: AsyncGenerator[Chunk], head: Json) -> Json:
+    whole = joined([chunk async for chunk in chunks])
+    message = {"role": "assistant", **_said(whole.text, whole_calls(whole.tool_calls))}
+    choice = _choice(whole, message=message)
+    return head | {"object": "chat.completion", "choices": [choice], "usage": _usage(whole.usage or Usage())}
+
+
+async def _events(chunks: AsyncGenerator[Chunk], head: Json, with_usage: bool) -> AsyncGenerator[bytes]:
+    head = head | {"object": "chat.completion.chunk"}
+    role, usage = {"role": "assistant"}, Usage()
+    async with aclosing(chunks):
+        async for chunk in chunks:
+            usage = chunk.usage or usage
+            if chunk.text or chunk.logprobs or chunk.tool_calls or chunk.finish_reason:
+                choice = _choice(chunk, delta=role | _said(chunk.text, chunk.tool_calls))
+                yield event(head | {"choices": [choice]})
+                role = {}
+    if with_usage:
+        yield event(head | {"choices": [], "usage": _usage(usage)})
+    yield b"data: [DONE]\n\n"
+
+
+def _said(text: str, tool_calls: Sequence[Json]) -> Json:
+    """`content` is never null, which breaks some agents."""
+    return {"content": text, "tool_calls": tool_calls} if tool_calls else {"content": text}
+
+
+def _choice(chunk: Chunk, **text: Any) -> Json:
+    return {
+        "index": 0,
+        **text,
+        "logprobs": {"content": chunk.logprobs} if chunk.logprobs else None,
+        "finish_reason": chunk.finish_reason,
+    }
+
+
+def _usage(usage: Usage) -> Json:
+    return {
+        "prompt_tokens": usage.prompt_tokens,
+        "completion_tokens": usage.completion_tokens,
+        "total_tokens": usage.prompt_tokens + usage.completion_tokens,
+        "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
+    }

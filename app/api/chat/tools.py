@@ -1,0 +1,90 @@
+"""Tools and structured replies in OpenAI's chat API. Only the fields named here reach an engine."""
+
+import json
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, StringConstraints, field_validator, model_serializer
+
+from vga_common.types import Json
+
+Name = Annotated[str, StringConstraints(pattern=r"^[a-zA-Z0-9_.:-]{1,128}$")]
+
+
+class JsonSchema(BaseModel):
+    name: str = "reply"
+    schema_: Json = Field(alias="schema")
+    strict: bool | None = None
+
+    @model_serializer
+    def _for_vllm(self) -> Json:
+        return {"name": self.name, "schema": self.schema_, "strict": self.strict}
+
+
+class AnyObject(BaseModel):
+    type: Literal["json_object"]
+
+
+class ShapedObject(BaseModel):
+    type: Literal["json_schema"]
+    json_schema: JsonSchema
+
+
+ResponseFormat = Annotated[AnyObject | ShapedObject, Field(discriminator="type")]
+
+
+class Function(BaseModel):
+    """In vLLM's order, so that a chat template spells it alike here and there."""
+
+    name: Name
+    description: str | None = ""
+    parameters: Json | None = {"type": "object", "properties": {}}
+    strict: bool | None = Field(None, exclude_if=lambda value: value is None)
+
+
+class Tool(BaseModel):
+    type: Literal["function"] = "function"
+    function: Function
+
+
+class FunctionName(BaseModel):
+    name: Name
+
+
+class NamedTool(BaseModel):
+    type: Literal["function"] = "function"
+    function: FunctionName
+
+
+class Call(BaseModel):
+    name: str
+    arguments: str = "{}"
+
+    @field_validator("arguments", mode="before")
+    @classmethod
+    def _as_text(cls, value: Any) -> Any:
+        return json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else value or "{}"
+
+
+class ToolCall(BaseModel):
+    function: Call
+
+    def text(self) -> str:
+        """An earlier call, as the model wrote it. LLaVA's and SmolVLM's templates would leave it out."""
+        name, arguments = json.dumps(self.function.name), self.function.arguments
+        return f'<tool_call>\n{{"name": {name}, "arguments": {arguments}}}\n</tool_call>'
+
+
+def as_tool_result(text: str) -> str:
+    return f"<tool_response>\n{text}\n</tool_response>"
+
+
+def whole_calls(deltas: Iterable[Json]) -> list[Json]:
+    """The calls that a stream gave in pieces."""
+    calls: dict[int, Json] = {}
+    for delta in deltas:
+        empty = {"id": delta.get("id"), "type": "function", "function": {"name": "", "arguments": ""}}
+        function = calls.setdefault(delta["index"], empty)["function"]
+        for key in function:
+            function[key] += (delta.get("function") or {}).get(key) or ""
+    return list(calls.values())

@@ -1,0 +1,1 @@
+"""The engine for a laptop: transformers in the gateway's process."""

@@ -1,0 +1,1 @@
+"""The engine for production: vLLM servers, and our plugin inside them."""

@@ -1,0 +1,113 @@
+"""The stages that both endpoints share. Each takes the result of the one before: decode, prompt, generate."""
+
+import time
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import TypeVar
+
+from app.engines.base import Chunk, Engine, Sampling
+from app.limits import MAX_REQUEST_PIXELS
+from app.metrics import Metrics
+from app.model import Resolution, ServedModel
+from app.scheduler import Scheduler
+from app.serving.admission import current_ticket
+from app.serving.screen_cache import ScreenCache, Upload
+from app.serving.trace import Trace
+from screens.language.task import Task
+from screens.perception.text.ocr import Line
+from screens.prompt.prompter import Picture, Prompt, Role, Turn
+from screens.runtime import thread_count
+from screens.screen import Screen
+from vga_common.errors import InputError
+from vga_common.types import Json
+from vga_common.work import checkpoint
+
+T = TypeVar("T")
+
+_REPLY_ROOM = 512  # Older screenshots are shrunk to leave the reply this many tokens.
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A screenshot as it was sent, before it is decoded."""
+
+    upload: Upload
+    resolution: Resolution = "auto"
+    screen_text: bool | None = None
+
+
+SentTurn = tuple[Role, Sequence[str | Attachment]]
+
+
+class Pipeline:
+    def __init__(self, model: ServedModel, engine: Engine, metrics: Metrics, cache_bytes: int) -> None:
+        self.model = model
+        self.engine = engine
+        self.screens = ScreenCache(cache_bytes, metrics)
+        self.metrics = metrics
+        # Few slots, because each reading of a screen already uses several cores.
+        self._scheduler = Scheduler(max(thread_count(), 2), on_wait=metrics.stages.labels("queue").observe)
+        metrics.queued.set_function(lambda: len(self._scheduler.queue))
+
+    def begin(self, tenant: str) -> Trace:
+        self.engine.context()  # This refuses the request, before any work, if no engine can answer.
+        return Trace(tenant, self.metrics)
+
+    async def work(self, trace: Trace, stage: str, function: Callable[[], T], without: str = "") -> T:
+        """Runs a CPU-bound stage off the event loop."""
+        return await self._scheduler.run(trace.tenant, trace.timed(stage, without)(function))
+
+    async def decode(self, trace: Trace, sent: Callable[[], Sequence[SentTurn]], task: Task) -> list[Turn]:
+        """`sent` is called on a worker, since unpacking base64 takes a while."""
+        return await self.work(trace, "decode", lambda: self._decode(trace.tenant, sent(), task))
+
+    async def prompt(
+        self, trace: Trace, turns: Sequence[Turn], sampling: Sampling, tools: Sequence[Json] = ()
+    ) -> Prompt:
+        context = self.engine.context()
+        room = min(sampling.max_tokens or context, _REPLY_ROOM)
+
+        def read(screen: Screen) -> Sequence[Line]:
+            """Only the prompter knows which screenshots fit with their text, so it asks for each."""
+            with trace.timed("read"):
+                return screen.lines
+
+        build = self.model.prompter.build
+        return await self.work(trace, "prompt", lambda: build(turns, context, room, tools, read), "read")
+
+    async def generate(self, trace: Trace, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[Chunk]:
+        room = max(self.engine.context() - len(prompt.token_ids), 1)
+        sampling = sampling.model_copy(update={"max_tokens": min(sampling.max_tokens or room, room)})
+        started, first = time.perf_counter(), True
+        with trace.timed("generate"):
+            async with aclosing(self.engine.generate(prompt, sampling, trace.tenant)) as chunks:
+                async for chunk in chunks:
+                    if first:
+                        trace.record("first_token", since=started)
+                        self.metrics.first_token.observe(time.perf_counter() - trace.started)
+                        first = False
+                    for kind in ("prompt", "cached", "completion") if chunk.usage else ():
+                        self.metrics.tokens.labels(kind).inc(getattr(chunk.usage, f"{kind}_tokens"))
+                    yield chunk
+
+    def _decode(self, tenant: str, sent: Sequence[SentTurn], task: Task) -> list[Turn]:
+        pixels = 0
+
+        def picture(attachment: Attachment) -> Picture:
+            nonlocal pixels
+            checkpoint()
+            screen = self.screens.open(tenant, attachment.upload)
+            pixels += screen.size[0] * screen.size[1]
+            if pixels > MAX_REQUEST_PIXELS:
+                message = f"The request's images have more than {MAX_REQUEST_PIXELS:,} pixels in all."
+                raise InputError(message, code="image_too_large", param="messages")
+            # A small file can hold many pixels, so the bound on bytes is not enough.
+            if ticket := current_ticket.get():
+                ticket.hold_pixels(screen.size[0] * screen.size[1])
+            return self.model.picture(screen, task, attachment.resolution, attachment.screen_text)
+
+        return [
+            Turn(role, tuple(part if isinstance(part, str) else picture(part) for part in parts))
+            for role, parts in sent
+        ]

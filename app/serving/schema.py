@@ -1,0 +1,113 @@
+"""The request and the reply of `/v1/ask`, which `vga ask` shares."""
+
+import unicodedata
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+
+from app.limits import MAX_MESSAGES, MAX_QUESTION_CHARS
+from screens.grounding.finding import Finding
+from vga_common.errors import InputError
+
+Side = Annotated[int, Field(gt=0, le=100_000)]
+M = TypeVar("M", bound=BaseModel)
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+
+class Exchange(_Strict):
+    question: str
+    answer: str
+
+
+class AskRequest(_Strict):
+    image: str | bytes | None = None
+    """A PNG, JPEG or WebP screenshot: base64, a data URL, or a file part."""
+    screen_id: str | None = None
+    """Instead of `image`: the `screen.id` of an earlier reply."""
+    question: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_QUESTION_CHARS)
+    ]
+    task: Literal["auto", "answer", "locate", "check"] = "auto"
+    """`answer` reads something, `locate` finds what to tap, `check` judges a statement."""
+    resolution: Literal["auto", "336", "anyres"] = "auto"
+    screen_text: bool | None = None
+    """Whether the prompt includes the screen's text. Omitted, it is the model's measured choice."""
+    hierarchy: str | bytes | None = None
+    """uiautomator XML, Appium page source or Rico JSON, as text or a file part."""
+    screen_size: tuple[Side, Side] | None = None
+    """Width and height in the hierarchy's units, where those are not the image's pixels."""
+    history: list[Exchange] = Field([], max_length=MAX_MESSAGES // 2, fail_fast=True)
+    stream: bool = False
+    max_tokens: int = Field(256, ge=1)
+    model: str | None = None
+    """Any name is accepted; the reply names the model that answered."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_write_it(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        given = without_nulls(data)
+        if isinstance(question := given.get("question"), str) and len(question) <= MAX_QUESTION_CHARS:
+            given["question"] = unicodedata.normalize("NFC", question)  # as OCR spells an accent
+        # Only the first is reported, and listing a million would take seconds.
+        for unknown in [name for name in given if name not in cls.model_fields][1:]:
+            del given[unknown]
+        return given | {"resolution": "336"} if given.get("resolution") == 336 else given
+
+    @model_validator(mode="after")
+    def _one_screen(self) -> Self:
+        if (self.image is None) == (self.screen_id is None):
+            raise ValueError("Send exactly one of `image` and `screen_id`.")
+        return self
+
+
+class ScreenInfo(_Strict):
+    id: str
+    width: int
+    height: int
+
+
+class ModelInfo(_Strict):
+    name: str
+    version: str
+
+
+class TokenUsage(_Strict):
+    prompt_tokens: int
+    image_tokens: int
+    cached_tokens: int
+    completion_tokens: int
+
+
+class AskReply(Finding):
+    task: Literal["answer", "locate", "check"]
+    screen: ScreenInfo
+    hierarchy: Literal["used", "stale", "none"]
+    """`stale`: it describes another screen, so only the pixels were used."""
+    model: ModelInfo
+    resolution: Literal["336", "anyres"]
+    usage: TokenUsage
+    timings_ms: dict[str, float]
+
+
+def without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    """Clients send an explicit null for "the default"."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def validate(kind: type[M], data: Any) -> M:
+    try:
+        return kind.model_validate(data)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        param = ".".join(map(str, first["loc"]))[:200]
+        cause = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "string_unicode":
+            cause = "The text is not UTF-8; save it as UTF-8."
+        raise InputError(
+            f"{param}: {cause}" if param else cause, code="invalid_value", param=param or None
+        ) from None

@@ -1,0 +1,50 @@
+"""Programs that tests and proofs install for themselves, under ~/.cache/vga."""
+
+import asyncio
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from model_store.backends.base import user_folder
+
+
+def from_conda(program: str, package: str, version: str) -> Path:
+    """From conda-forge, through conda's own library, so that no conda program has to be installed first."""
+    prefix = user_folder("XDG_CACHE_HOME", ".cache") / f"{package}-{version}"
+    # Written last, so that an install that was cut short is finished the next time.
+    if not (stamp := prefix / "installed").exists():
+        asyncio.run(_install(f"{package}={version}", prefix))
+        stamp.touch()
+    return prefix / "bin" / program
+
+
+async def _install(spec: str, prefix: Path) -> None:
+    import rattler
+
+    cache = prefix.parent / "conda"
+    records = await rattler.solve(
+        ["conda-forge"],
+        [spec],
+        gateway=rattler.Gateway(cache_dir=cache / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=False)
+
+
+def from_debian(program: str, package: str) -> Path:
+    """The one on PATH, or else unpacked: installing the package would start its service."""
+    if found := shutil.which(program):
+        return Path(found)
+    prefix = user_folder("XDG_CACHE_HOME", ".cache") / package
+    if not (path := prefix / "usr" / "bin" / program).exists():
+        if not shutil.which("apt-get"):
+            raise RuntimeError(f"`{program}` is not on PATH. Install {package}.")
+        with tempfile.TemporaryDirectory() as folder:
+            download = ["apt-get", "-qq", "download", package]
+            if subprocess.run(download, cwd=folder, capture_output=True, check=False).returncode:
+                subprocess.run(["apt-get", "-qq", "update"], check=True)  # The lists are missing or stale.
+                subprocess.run(download, cwd=folder, check=True)
+            prefix.mkdir(parents=True, exist_ok=True)
+            subprocess.run(["dpkg-deb", "--extract", *Path(folder).glob("*.deb"), prefix], check=True)
+    return path

@@ -1,0 +1,1 @@
+"""Soak, routing and fuzzing runs."""

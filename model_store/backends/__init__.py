@@ -1,0 +1,1 @@
+"""Where a store keeps its bytes: a folder or S3."""

@@ -1,0 +1,1 @@
+"""Checkpoints on disk: checking, merging and converting them."""

@@ -1,0 +1,1 @@
+"""Which element a request in plain words means, if any."""

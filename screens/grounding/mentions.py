@@ -1,0 +1,149 @@
+"""What a sentence names, quoted text and coordinates, and where on a screen that is."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+
+from screens.geometry import Box, Size
+from screens.perception.elements import Element
+from vga_common.work import interruptible
+
+# An apostrophe inside a word neither opens nor closes a quotation.
+_QUOTE = re.compile(
+    r"[\"\u201c\u201d]([^\"\u201c\u201d\n]{1,200})[\"\u201c\u201d]"
+    r"|(?<!\w)['\u2018\u2019](\S[^\n]{0,200}?)['\u2018\u2019](?!\w)"
+)
+_VALUE = r"\s{0,3}\d{0,6}\.?\d{1,20}\s{0,3}"
+_PLACE = re.compile(rf"[<(\[]({_VALUE},{_VALUE}(?:,{_VALUE},{_VALUE})?)[>)\]]")
+# A whole number, so that 4 is not found in 24.50; one character of a script without spaces; or a word.
+_SPACELESS = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"(?:(?<![\w\-\u2212])[-\u2212])?\d+(?:[.,:]\d+)*|[{_SPACELESS}]|[^\W\d_{_SPACELESS}]+")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_MIN_LIKENESS = 86  # one misread letter in eight
+_SNAP_REACH = 0.03  # of the screen's short side
+
+
+class Quote(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+class Place(NamedTuple):
+    box: Box
+    """One pixel, for a point."""
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Hit:
+    element: Element
+    text: str
+    """As the screen spells it."""
+    likeness: float
+    whole: bool
+    """Whether it is all of the element's text."""
+
+    @property
+    def box(self) -> Box:
+        return (None if self.whole else self.element.find(self.text)) or self.element.box
+
+    @property
+    def tap(self) -> tuple[int, int]:
+        return self.element.tap if self.box == self.element.box else self.box.center
+
+
+def quotes(text: str) -> list[Quote]:
+    return [Quote((match[1] or match[2]).strip(), *match.span()) for match in _QUOTE.finditer(text)]
+
+
+def places(text: str, scale: int, size: Size) -> list[Place]:
+    """Each `<x, y>` and `<x1, y1, x2, y2>` that is on the screen, where `scale` is its far edge."""
+    found = []
+    for match in _PLACE.finditer(text):
+        values = [float(value) / scale for value in match[1].split(",")]
+        xs, ys = (
+            sorted(min(int(value * side), side - 1) for value in values[i::2]) for i, side in enumerate(size)
+        )
+        if max(values) <= 1:
+            found.append(Place(Box(xs[0], ys[0], xs[-1] + 1, ys[-1] + 1), *match.span()))
+    return found
+
+
+def without_places(text: str) -> str:
+    return _PLACE.sub(" ", text)
+
+
+def words(text: str) -> list[str]:
+    """Words and numbers, in the form in which they are compared."""
+    return [_fold(word) for word in _WORD.findall(text)]
+
+
+def numbers(text: str) -> list[str]:
+    return [word for word in words(text) if word[-1].isdigit()]
+
+
+def find_text(phrase: str, elements: Iterable[Element]) -> list[Hit]:
+    """The elements that say `phrase`, best first. Letters may be misread, but never a number."""
+    wanted, digits = words(phrase), numbers(phrase)
+    hits = [
+        hit for element in interruptible(elements) if wanted and (hit := _search(wanted, digits, element))
+    ]
+    return sorted(hits, key=lambda hit: (hit.element.layer != "app", -hit.likeness, not hit.whole))
+
+
+def element_at(box: Box, elements: Sequence[Element], size: Size) -> Element | None:
+    """The element that a point or a box aims at: the one it fits best, or one that it only just misses."""
+    if box.area > 1 and (fitting := [element for element in elements if _fit(box, element) > 0.3]):
+        return max(fitting, key=lambda element: _fit(box, element))
+    x, y = box.center
+
+    def distance(other: Box) -> int:
+        return max(other.x1 - x, x - other.x2 + 1, other.y1 - y, y - other.y2 + 1, 0)
+
+    near = [element for element in elements if distance(element.box) <= _SNAP_REACH * min(size)]
+    return min(
+        near,
+        key=lambda e: (distance(e.box), distance(e.content) > 0, e.box.area, distance(e.content)),
+        default=None,
+    )
+
+
+def _fit(box: Box, element: Element) -> float:
+    return max(box.iou(element.box), box.iou(element.content))
+
+
+def _fold(word: str) -> str:
+    return _THOUSANDS.sub("", unicodedata.normalize("NFKC", word).casefold()).replace("\u2212", "-")
+
+
+def _search(wanted: list[str], digits: list[str], element: Element) -> Hit | None:
+    spans = list(_WORD.finditer(element.text))
+    shown = [_fold(span[0]) for span in spans]
+    # Compared without spaces, which both OCR and models put in the wrong places.
+    target = "".join(wanted)
+    if not fuzz.partial_ratio(target, "".join(shown), score_cutoff=_MIN_LIKENESS - 10):
+        return None
+    windows = (
+        (fuzz.ratio(target, "".join(shown[start:end]), score_cutoff=_MIN_LIKENESS), -start, end)
+        for start in interruptible(range(len(shown)))
+        for end in range(start + max(len(wanted) - 2, 1), min(start + len(wanted) + 2, len(shown)) + 1)
+        if [word for word in shown[start:end] if word[-1].isdigit()] == digits
+        # Two letters more make "unsubscribe" of "subscribe".
+        and abs(sum(map(len, shown[start:end])) - len(target)) <= 1 + len(target) // 40
+    )
+    likeness, start, end = max(windows, default=(0, 0, 0))
+    # In a short word, one letter is another word.
+    if likeness < (_MIN_LIKENESS if len(target) >= 8 else 100):
+        return None
+    if end + start == len(shown):
+        return Hit(element, element.text, likeness / 100, whole=True)
+    first, last = spans[-start].start(), spans[end - 1].end()
+    first -= first > 0 and unicodedata.category(element.text[first - 1]) == "Sc"  # its currency sign
+    last += element.text[last : last + 1] in ("%", "\u00b0", "\u20ac")
+    return Hit(element, element.text[first:last], likeness / 100, whole=False)

@@ -1,0 +1,1 @@
+"""What a request says: its words, its meaning and its task."""

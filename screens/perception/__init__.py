@@ -1,0 +1,1 @@
+"""From pixels and a hierarchy to a screen's elements."""

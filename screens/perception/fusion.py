@@ -1,0 +1,307 @@
+"""Adds what a hierarchy knows to the elements that the pixels show.
+
+A hierarchy may describe another screen, and its nodes stay "visible" under a dialog. So a node's text
+counts only where OCR reads the same, and a node with no text only where the text around it does.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from rapidfuzz import fuzz
+
+from screens.geometry import Box
+from screens.hierarchy import Node
+from screens.image import Pixels
+from screens.perception.color import color_name, contrast, ink_and_background, surround
+from screens.perception.detect import Detection, in_reading_order
+from screens.perception.elements import Element, Kind
+from screens.perception.regions import BoxIndex, crop, grown
+
+_CONTROLS: dict[str, Kind] = {
+    "field": "field",
+    "switch": "switch",
+    "checkbox": "checkbox",
+    "radio": "radio",
+    "slider": "slider",
+}
+_DESCRIPTION, _RESOURCE_ID = 0.95, 0.45
+_ID_NOISE = re.compile(
+    "btn|button|iv|ib|ic|icon|img|image|tv|txt|text|view|layout|container|item|id|action|ll|rl"
+)
+# Cyrillic, Hebrew, Arabic, Indic scripts, Thai and Hangul are not in the recogniser's alphabet.
+_UNREADABLE = re.compile("[\u0400-\u1dff\uac00-\ud7af]")
+
+
+@dataclass(frozen=True)
+class Fusion:
+    elements: tuple[Element, ...]
+    stale: bool
+
+
+def fuse(pixels: Pixels, detection: Detection, nodes: Sequence[Node], within: Box | None = None) -> Fusion:
+    """`nodes` are in image pixels. `within` is the part of the screen that was read."""
+    screen = Box(0, 0, pixels.shape[1], pixels.shape[0])
+    area = within or screen
+    elements = _with_wheel_rows(detection.elements, nodes)
+    index = BoxIndex(element.content for element in elements)
+    readings = {
+        i: _reading(node, elements, index)
+        for i, node in enumerate(nodes)
+        if _key(node.text)
+        and node.box.share_inside(area) > 0.9
+        and min(node.box.width, node.box.height) > 0.012 * min(screen[2:])
+    }
+    # Ink of a script that OCR cannot read is neither for nor against.
+    votes = {
+        i: bool(found) for i, found in readings.items() if found or not _UNREADABLE.search(nodes[i].text)
+    }
+    if _is_stale(pixels, elements, nodes, readings, votes, index, area):
+        return Fusion(detection.elements, stale=True)
+    trusted = _trusted(nodes, votes, detection.panel)
+    confirmed = any(votes.values())
+    owners = _tappable_ancestors(nodes, screen)
+    added: list[Element] = []
+    claimed: set[int] = set()
+    taken = BoxIndex()
+    # Backwards: of two nodes in one place, the later is drawn on top, and a child follows its parent.
+    for i in reversed(range(len(nodes))):
+        node = nodes[i]
+        owner = nodes[owners[i]] if owners[i] >= 0 else None
+        if readings.get(i):
+            found = [j for j in readings[i] if j not in claimed]
+            for j in found:
+                elements[j] = _informed(_respelled(elements[j], node), node, owner)
+            claimed.update(found)
+        elif (
+            trusted[i] and i not in votes and node.box.share_inside(area) > 0.9 and _is_element(node, screen)
+        ):
+            # With no text to vouch for the hierarchy, a node must be centred on what it names.
+            target = node.box if confirmed else grown(node.box, -min(node.box.width, node.box.height) // 3)
+            inside = [
+                j
+                for j in index.inside(node.box)
+                if not elements[j].system and target.contains(*elements[j].content.center)
+            ]
+            if node.selected and node.role == "button":
+                # An iOS tab is one node for its icon and its label, and the label is what people name.
+                for j in inside:
+                    if _key(node.description) and _key(elements[j].text) == _key(node.description):
+                        elements[j] = replace(elements[j], selected=True)
+            if (twin := _stands_for(node, inside, elements)) is not None:
+                known = elements[twin]
+                elements[twin] = (
+                    _informed(known, node, owner)
+                    if twin not in claimed
+                    else replace(known, names=_names(known, node))
+                )
+                claimed.add(twin)
+            elif (confirmed or node.text) and not taken.covers(node.box, 0.8):
+                new = _unseen(pixels, node, owner, inside, elements)
+                if new and not any(elements[j].system for j in index.overlapping(node.box)):
+                    taken.add(node.box)
+                    hidden = detection.panel and not detection.panel.contains(*node.box.center)
+                    added.append(replace(new, layer="dimmed") if hidden else new)
+    # What was made of a script that OCR cannot read gives way to the node's own text.
+    spelled = BoxIndex(new.content for new in added if new.text)
+    kept = [element for element in elements if not spelled.covers(element.content, 0.7)]
+    return Fusion(in_reading_order(kept + added), stale=False)
+
+
+def _key(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def _with_wheel_rows(elements: Sequence[Element], nodes: Sequence[Node]) -> list[Element]:
+    """The rows of a picker wheel look like a wrapped label, but only one of them is selected."""
+    wheels = BoxIndex(node.box for node in nodes if node.role == "picker")
+    rows: list[Element] = []
+    for element in elements:
+        if len(element.lines) > 1 and wheels.overlapping(element.content):
+            rows += [
+                replace(element, box=line.box, content=line.box, text=line.text, lines=(line,))
+                for line in element.lines
+            ]
+        else:
+            rows.append(element)
+    return rows
+
+
+def _shows_value(row: str, value: str) -> bool:
+    """Whole words, since 2025 is nearly 2026. A value may add a unit, and a row may span several wheels."""
+    seen, said = (" ".join(re.findall(r"\w+", text.casefold())) for text in (row, value))
+    return bool(seen) and (f"{said} ".startswith(f"{seen} ") or f" {said} " in f" {seen} ")
+
+
+def _reading(node: Node, elements: Sequence[Element], index: BoxIndex) -> list[int]:
+    """The elements in the node's box that say what it says."""
+    said, found = _key(node.text), []
+    for i in index.overlapping(node.box):
+        lines = [
+            line
+            for line in elements[i].lines
+            if line.box.intersect(node.box).area > 0.4 * min(line.box.area, node.box.area)
+        ]
+        seen = _key("".join(line.text for line in lines))
+        if node.role == "picker":
+            if _shows_value(" ".join(line.text for line in lines), node.text):
+                found.append(i)
+        elif seen and (
+            seen == said or (min(len(seen), len(said)) > 2 and fuzz.partial_ratio(seen, said) >= 80)
+        ):
+            found.append(i)
+    return found
+
+
+def _is_stale(
+    pixels: Pixels,
+    elements: Sequence[Element],
+    nodes: Sequence[Node],
+    readings: dict[int, list[int]],
+    votes: dict[int, bool],
+    index: BoxIndex,
+    area: Box,
+) -> bool:
+    confirmed = sum(votes.values())
+    if votes:
+        # A drawer hides most nodes and a web page has none, so either test may vouch for it.
+        explained = {j for found in readings.values() for j in found}
+        labels = [j for j, element in enumerate(elements) if element.layer == "app" and len(element.text) > 2]
+        return confirmed < 0.4 * len(votes) and len(explained) <= 0.4 * len(labels)
+    screen = Box(0, 0, pixels.shape[1], pixels.shape[0])
+    leaves = [
+        node
+        for node in nodes
+        if node.role and node.box.share_inside(area) > 0.9 and _is_element(node, screen)
+    ]
+    return 2 * sum(bool(index.inside(node.box)) or node.role == "field" for node in leaves) < len(leaves)
+
+
+def _trusted(nodes: Sequence[Node], votes: dict[int, bool], panel: Box | None) -> list[bool]:
+    """Each node is judged by the smallest subtree around it that has text."""
+    tallies = [[0, 0] for _ in nodes]
+    for i in reversed(range(len(nodes))):
+        if i in votes:
+            tallies[i][votes[i]] += 1
+        if (parent := nodes[i].parent) >= 0:
+            tallies[parent] = [a + b for a, b in zip(tallies[parent], tallies[i], strict=True)]
+    judges: list[int] = []
+    trusted = []
+    for i, node in enumerate(nodes):
+        judges.append(i if any(tallies[i]) or node.parent < 0 else judges[node.parent])
+        against, support = tallies[judges[i]]
+        # What lies in a dialog's place belongs to the dialog only if its judge does too.
+        covered = (
+            panel
+            and panel.contains(*node.box.center)
+            and nodes[judges[i]].box.share_inside(grown(panel, panel.width // 8)) < 0.85
+        )
+        trusted.append(support >= against and not covered)
+    return trusted
+
+
+def _tappable_ancestors(nodes: Sequence[Node], screen: Box) -> list[int]:
+    """For each node, itself or the ancestor that takes its tap, if no larger than a card; or -1."""
+    owners: list[int] = []
+    for i, node in enumerate(nodes):
+        own = node.clickable and node.box.area < 0.25 * min(screen.area, 2 * min(screen[2:]) ** 2)
+        owners.append(i if own else owners[node.parent] if node.parent >= 0 else -1)
+    return owners
+
+
+def _is_element(node: Node, screen: Box) -> bool:
+    unit = min(screen[2:])
+    sized = (
+        min(node.box.width, node.box.height) > 0.015 * unit
+        and node.box.area < (1.0 if node.role else 0.3) * unit**2
+    )
+    return sized and bool(node.role not in ("", "text") or node.clickable or node.description or node.text)
+
+
+def _stands_for(node: Node, inside: list[int], elements: Sequence[Element]) -> int | None:
+    """The element that is this node as the pixels show it."""
+    if node.text:
+        return None
+    if node.role == "field":
+        inside = [j for j in inside if elements[j].kind in ("text", "field", "button")]
+        return inside[0] if inside else None
+    marks = [j for j in inside if not elements[j].text]
+    choice = (
+        inside if len(inside) == 1 else marks if len(marks) == 1 and (node.role or len(inside) == 2) else []
+    )
+    if (
+        choice
+        and elements[choice[0]].text
+        and (node.role in _CONTROLS or (node.role == "image" and not node.clickable))
+    ):
+        return None
+    return choice[0] if choice else None
+
+
+def _unseen(
+    pixels: Pixels, node: Node, owner: Node | None, inside: list[int], elements: Sequence[Element]
+) -> Element | None:
+    """An element for a node that the detector missed, provided that something is drawn there."""
+    if not node.text and (
+        (any(elements[j].text for j in inside) and node.role not in _CONTROLS) or (inside and not node.role)
+    ):
+        return None
+    patch = crop(pixels, node.box)
+    if node.role != "field" and (contrast(patch, surround(patch)) > 16).mean() < 0.01:
+        return None
+    ink, background = map(color_name, ink_and_background(pixels, node.box))
+    large = min(node.box.width, node.box.height) > 0.2 * min(pixels.shape[:2])
+    kind: Kind = "text" if node.text else "image" if large else "icon"
+    color = "" if large or node.role == "field" else ink
+    return _informed(
+        Element(node.box, node.box, kind, node.text, color=color, ink=color, background=background),
+        node,
+        owner,
+    )
+
+
+def _respelled(element: Element, node: Node) -> Element:
+    """The node spells it right, but may say more than is shown, and a button's capitals are only drawn."""
+    if _key(element.text) == _key(node.text) or fuzz.ratio(_key(element.text), _key(node.text)) < 92:
+        return element
+    if re.findall(r"\d+", element.text) != re.findall(r"\d+", node.text):
+        return element  # A count or a clock may have moved on since the dump.
+    return replace(element, text=node.text.upper() if element.text.isupper() else node.text)
+
+
+def _informed(element: Element, node: Node, owner: Node | None) -> Element:
+    kind = _CONTROLS.get(node.role, element.kind)
+    if element.text and node.role == "button":
+        kind = "button"
+    elif element.kind == "field" and node.text and node.role == "text" and not node.clickable:
+        kind = "text"
+    target = owner or (node if node.role in _CONTROLS else None)
+    if target and not element.text and kind in ("icon", "image") and target.box.width > 3 * node.box.width:
+        target = None  # A row is known by its label, not by the picture beside it.
+    drawn = element.shape and element.text and kind == element.kind
+    box = target.box if target and not drawn and target.box.contains(*element.content.center) else element.box
+    content = element.content.intersect(box) if box != element.box else element.content
+    return replace(
+        element,
+        box=box,
+        content=content,
+        kind=kind,
+        names=_names(element, node),
+        evidence="hierarchy",
+        clickable=True if owner else None,
+        # A dump from just before a tap has the old state, so the pixels' word stands.
+        checked=node.checked if element.checked is None else element.checked,
+        selected=node.selected or bool(owner and owner.selected) or element.selected,
+        enabled=node.enabled,
+        color=element.ink if kind == "text" else element.color,
+    )
+
+
+def _names(element: Element, node: Node) -> tuple[tuple[str, float], ...]:
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", node.resource_id.rpartition("/")[2])
+    identifier = " ".join(word for word in map(str.lower, words) if not _ID_NOISE.fullmatch(word))
+    names = dict(element.names)
+    for name, chance in ((node.description[:200], _DESCRIPTION), (identifier, _RESOURCE_ID)):
+        if _key(name) and _key(name) != _key(element.text):
+            names[name] = max(chance, names.get(name, 0))
+    return tuple(sorted(names.items(), key=lambda item: -item[1])[:8])

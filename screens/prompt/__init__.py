@@ -1,0 +1,1 @@
+"""What a model is shown: families, views and chat templates."""

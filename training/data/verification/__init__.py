@@ -1,0 +1,1 @@
+"""Checking a sample's answers against its screen."""

@@ -1,0 +1,38 @@
+"""A screen, ready to be asked the same things many times."""
+
+from collections.abc import Callable
+from functools import cache, cached_property, partial
+
+from screens.geometry import Box
+from screens.grounding.locate.locator import Locator
+from screens.grounding.mentions import Hit, element_at, find_text, words
+from screens.perception.elements import Element
+from screens.screen import Screen
+from training.data.verification.color_names import Shades, shades
+from training.data.writing.outline import visible_nodes
+
+_WELL_READ = 0.985
+
+
+class Evidence:
+    def __init__(self, screen: Screen, locator: Locator) -> None:
+        self.screen = screen
+        self.locator = locator
+        self.saying: Callable[[str], list[Hit]] = cache(partial(find_text, elements=screen.elements))
+        self.aimed_at: Callable[[Box], Element | None] = cache(
+            partial(element_at, elements=screen.elements, size=screen.size)
+        )
+        self.shades: Callable[[Element], Shades] = cache(partial(shades, screen.shot.pixels))
+
+    @cached_property
+    def node_boxes(self) -> list[Box]:
+        return [node.box for node in visible_nodes(self.screen)]
+
+    @cached_property
+    def words(self) -> list[str]:
+        """All the text, in reading order."""
+        return [word for element in self.screen.elements for word in words(element.text)]
+
+
+def is_well_read(element: Element) -> bool:
+    return all(line.score >= _WELL_READ for line in element.lines)

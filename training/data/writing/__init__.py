@@ -1,0 +1,1 @@
+"""Writing samples, from templates or by a teacher model."""

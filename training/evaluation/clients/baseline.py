@@ -1,0 +1,93 @@
+"""A plain OpenAI-compatible server, asked the way a user without VGA would ask it."""
+
+import base64
+import mimetypes
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from training.evaluation.clients import chat
+from training.evaluation.clients.replies import Reply
+from training.evaluation.datasets import Row, Shape
+from training.evaluation.metrics import tokens
+from vga_common.errors import InputError
+
+_PLACEHOLDER = "{question}"
+_DEFAULTS: dict[Shape, tuple[str, int]] = {
+    "screenqa": ("{question}\nGive a very brief answer.", 48),
+    "statements": ("{question}\nIs this true? Answer yes or no.", 48),
+    "gui-bench": (_PLACEHOLDER, 512),
+    "llava": (_PLACEHOLDER, 512),
+}
+# "Unknown" and "none" are left out: they are what many screens really say.
+_ABSTENTION = re.compile(
+    r"(there is |that is |it is |its |answer is )?"
+    r"(no answer|unanswerable|not (shown|visible|mentioned|specified|answerable|on (this )?screen)"
+    r"|(i )?(cannot|cant) (tell|answer|determine|be determined|be answered)|i (dont|do not) know)"
+    r"( (on|in|from) (this )?(screen|screenshot|image))?"
+)
+_VERDICTS = {"yes": True, "true": True, "no": False, "false": False}
+
+
+@dataclass(frozen=True)
+class Baseline:
+    server: chat.Chat
+    template: str
+    max_tokens: int
+
+    @property
+    def identity(self) -> dict[str, str | bool | None]:
+        return {"model": self.server.model, "version": None, "url": self.server.url, "prompt": self.template}
+
+    def ask(self, row: Row) -> Reply:
+        history = [(self._filled(question), answer) for question, answer in row.history]
+        messages = conversation(row, self._filled(row.question), history)
+        started = time.perf_counter()
+        text = self.server.complete(messages, temperature=0, max_tokens=self.max_tokens)
+        return read_reply(text, round(time.perf_counter() - started, 3))
+
+    def _filled(self, question: str) -> str:
+        return self.template.replace(_PLACEHOLDER, question)
+
+
+def conversation(
+    row: Row, question: str, history: Sequence[tuple[str, str]], **image_options: str
+) -> list[dict[str, Any]]:
+    """Chat messages about the row's screen."""
+
+    def user(text: str) -> dict[str, Any]:
+        return {"role": "user", "content": [{"type": "text", "text": text}]}
+
+    messages = []
+    for earlier, answer in history:
+        messages += [user(earlier), {"role": "assistant", "content": answer}]
+    messages.append(user(question))
+    media_type = mimetypes.guess_type(row.image)[0] or f"image/{row.image.suffix[1:].lower()}"
+    url = f"data:{media_type};base64,{base64.b64encode(row.image.read_bytes()).decode()}"
+    # First, so that the server's prefix cache serves a screen's later questions.
+    messages[0]["content"].insert(0, {"type": "image_url", "image_url": {"url": url, **image_options}})
+    return messages
+
+
+def read_reply(text: str, seconds: float) -> Reply:
+    words = tokens(text)
+    if _ABSTENTION.fullmatch(" ".join(words)):
+        return Reply(answer=text, status="not_on_screen", seconds=seconds)
+    verdict = _VERDICTS.get(words[0]) if words else None
+    return Reply(answer=text, short_answer=text, status="unverified", verdict=verdict, seconds=seconds)
+
+
+@contextmanager
+def connect(url: str, model: str | None, shape: Shape, template: str | None) -> Iterator[Baseline]:
+    if shape not in _DEFAULTS:
+        raise InputError("A plain server returns no tap point, so it cannot be scored on a grounding set.")
+    default, max_tokens = _DEFAULTS[shape]
+    # A shell passes \n as two characters.
+    template = default if template is None else template.replace("\\n", "\n")
+    if _PLACEHOLDER not in template:
+        raise InputError(f"--baseline-prompt must contain {_PLACEHOLDER}.")
+    with chat.connect(url, model, key_variable="VGA_BASELINE_API_KEY", model_flag="--model") as server:
+        yield Baseline(server, template, max_tokens)

@@ -1,0 +1,105 @@
+"""The connector and the language model: what learns, and its loss on a pack."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils.checkpoint import checkpoint
+from transformers import AutoModelForImageTextToText
+from transformers.utils.logging import disable_progress_bar
+
+from screens.prompt.families import load_family
+from training.fac.batches.packing import Pack
+from training.fac.config import Config, Lora
+from training.fac.model.architectures import Parts, Tensors, parts_of
+from training.fac.model.tower import Tower
+from vga_common.errors import InputError
+
+
+class Student(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, network: Any, parts: Parts, recompute_above: int | None = None) -> None:
+        super().__init__()
+        self.network, self._parts, self._recompute_above = network, parts, recompute_above
+        self.adapter_config: Any = None
+        # transformers' own switch takes all layers or none, whatever the length.
+        for depth, layer in enumerate(self.language.layers if recompute_above is not None else (), 1):
+            layer.forward = partial(self._run_layer, layer.forward, depth / len(self.language.layers))
+
+    @property
+    def language(self) -> Any:
+        return getattr(self.network.model, self._parts.language)
+
+    def learning(self) -> Tensors:
+        """By transformers' names."""
+        return {name: weight for name, weight in self.network.named_parameters() if weight.requires_grad}
+
+    def embed(self, ids: Any, seen: Tensors | None) -> Any:
+        embeddings = self.language.embed_tokens(ids)
+        if not seen:
+            return embeddings
+        features = self._parts.connect(self.network.model, seen).to(embeddings.dtype)
+        return embeddings.index_put((ids == self.network.config.image_token_id,), features)
+
+    def forward(self, pack: Pack, seen: Tensors | None) -> Any:
+        """The logits of the answer tokens alone."""
+        device = self.network.lm_head.weight.device
+        ids, positions, sources, ends = (
+            torch.as_tensor(array, device=device).long()
+            for array in (pack.ids, pack.positions, pack.sources, pack.ends)
+        )
+        embeddings = self.embed(ids, seen)
+        # FSDP needs every process to have gradients for the same weights, whichever view it was given.
+        for name, weight in self.network.model.named_parameters():
+            if weight.requires_grad and not name.startswith(self._parts.language):
+                embeddings = embeddings + 0 * weight.flatten()[0]
+        mask = None  # A plain causal one, which lets a GPU use its fastest kernel.
+        if pack.branches:
+            query = torch.arange(len(ids), device=device)[:, None]
+            mask = ((query >= query.T) & (query < ends))[None, None]
+        states = self.language(
+            inputs_embeds=embeddings[None], attention_mask=mask, position_ids=positions[None], use_cache=False
+        ).last_hidden_state
+        return self.network.lm_head(states[0, sources])
+
+    def adapt(self, lora: Lora) -> None:
+        from peft import LoraConfig, inject_adapter_in_model
+
+        count = len(self.language.layers)
+        if (lora.top_layers or 0) > count:
+            raise InputError(f"lora.top_layers is {lora.top_layers}, but the model has {count} layers.")
+        layers = "|".join(map(str, range(count - (lora.top_layers or count), count)))
+        targets = rf"model\.{self._parts.language}\.layers\.({layers})\..*_proj"
+        if not lora.top_layers:
+            targets += rf"|model\.{self._parts.connector}\.(linear_.|.*\.proj)"
+        self.adapter_config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules=targets)
+        inject_adapter_in_model(self.adapter_config, self.network)
+        for weight in self.learning().values():
+            weight.data = weight.data.float()
+
+    def _run_layer(self, run: Any, depth: float, states: Any, **options: Any) -> Any:
+        if depth * states.shape[1] > (self._recompute_above or 0):
+            return checkpoint(run, states, use_reentrant=False, **options)
+        return run(states, **options)
+
+
+def token_losses(logits: Any, pack: Pack) -> Any:
+    targets = torch.as_tensor(pack.targets, device=logits.device).long()
+    return torch.nn.functional.cross_entropy(logits.float(), targets, reduction="none")
+
+
+def load_network(folder: Path, dtype: str) -> Any:
+    disable_progress_bar()
+    return AutoModelForImageTextToText.from_pretrained(
+        folder, dtype=dtype, use_safetensors=True, attn_implementation="sdpa"
+    )
+
+
+def prepare(network: Any, base: Path, config: Config, device: Any, cache: Path) -> tuple[Tower, Student]:
+    """The student stays where it was loaded, since a team moves only each one's shard to its device."""
+    tower = Tower(network, base, device, cache if config.cache_tower else None)
+    student = Student(network, parts_of(load_family(base)), config.recompute_above)
+    if config.lora:
+        torch.manual_seed(config.seed)
+        student.adapt(config.lora)
+    return tower, student.train()

@@ -1,1 +1,0 @@
-"""Fits the weights of `screens.locate`: `python -m training.locator --help`."""
