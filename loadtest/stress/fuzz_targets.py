@@ -61,9 +61,9 @@ def _ask(data: bytes) -> None:
 
 def _chat(data: bytes) -> None:
     request = validate(ChatRequest, parse_json(data))
-    job = request.turns(dict.fromkeys(request.image_urls(), b""))
-    turns = [Turn(role, tuple(part for part in parts if isinstance(part, str))) for role, parts in job.turns]
-    prompt = _prompter().build(turns, 8192, tools=job.tools)
+    sent = request.turns(dict.fromkeys(request.image_urls(), b""))
+    turns = [Turn(role, tuple(part for part in parts if isinstance(part, str))) for role, parts in sent]
+    prompt = _prompter().build(turns, 8192, tools=[tool.model_dump() for tool in request.tools])
     assert _prompter().template.image_token_id not in prompt.token_ids
     job.sampling.model_dump_json()
 
