@@ -65,7 +65,7 @@ def _chat(data: bytes) -> None:
     turns = [Turn(role, tuple(part for part in parts if isinstance(part, str))) for role, parts in sent]
     prompt = _prompter().build(turns, 8192, tools=[tool.model_dump() for tool in request.tools])
     assert _prompter().template.image_token_id not in prompt.token_ids
-    job.sampling.model_dump_json()
+    request.sampling().model_dump_json()
 
 
 def _access(data: bytes) -> None:
