@@ -4,6 +4,7 @@
 
 A step is `tap WHAT`, `type TEXT`, `check STATEMENT` or `ask QUESTION`. The run stops with status 1 at the
 first step that is not sure of itself. ANDROID_SERIAL chooses among devices, as it does for adb.
+It needs only the client: pip install ./client
 """
 
 import argparse
@@ -15,7 +16,7 @@ import time
 
 import httpx
 
-from app.client import Client, GatewayError, Reply
+from vga_client import Client, GatewayError, Reply
 
 SCROLLS = 3
 

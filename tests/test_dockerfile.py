@@ -20,8 +20,8 @@ PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 GROUP = PYPROJECT["dependency-groups"]["gateway"]
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
 
-# What the gateway's image runs: `vga serve`, `vga engine --gpu` and `vga models`.
-ENTRY_POINTS = ["app.cli.serve", "app.cli.models"]
+# What the gateway's image runs: `vga serve`, `vga engine --gpu`, `vga models` and `vga ask --url`.
+ENTRY_POINTS = ["app.cli.serve", "app.cli.models", "app.cli.ask"]
 # Imported only for the local engine and `vga engine --cpu`.
 NEVER_IN_FRONT_OF_VLLM = ["app.engines.local.model", "app.engines.local.sampling", "app.engines.hardware"]
 COME_WITH_OTHERS = {"starlette", "pydantic-core", "yarl"}
@@ -33,14 +33,13 @@ def pins(path):
 
 
 def test_the_gateway_group_is_what_the_gateway_imports():
-    graph = grimp.build_graph(
-        "app", "model_store", "screens", "vga_common", include_external_packages=True, cache_dir=None
-    )
+    ours = {"app", "model_store", "screens", "vga_client", "vga_common"}
+    graph = grimp.build_graph(*ours, include_external_packages=True, cache_dir=None)
     for module in NEVER_IN_FRONT_OF_VLLM:
         graph.remove_module(module)
     modules = set().union(*(graph.find_upstream_modules(module) for module in ENTRY_POINTS))
     owners = packages_distributions()
-    imported = {canonicalize_name(name) for module in modules for name in owners.get(module, ())} - {"vga"}
+    imported = {canonicalize_name(name) for module in modules - ours for name in owners.get(module, ())}
     assert {Requirement(line).name for line in GROUP} == imported - COME_WITH_OTHERS | FOUND_WITHOUT_AN_IMPORT
 
 
@@ -61,7 +60,8 @@ def test_versions_agree():
     (vllm,) = PYPROJECT["project"]["optional-dependencies"]["vllm"]
     assert f"vllm/vllm-openai:v{vllm.removeprefix('vllm==')}\n" in DOCKERFILE
     chart = yaml.safe_load((ROOT / "helm" / "Chart.yaml").read_text())
-    assert chart["appVersion"] == PYPROJECT["project"]["version"]
+    client = tomllib.loads((ROOT / "client" / "pyproject.toml").read_text())
+    assert chart["appVersion"] == PYPROJECT["project"]["version"] == client["project"]["version"]
 
 
 def test_the_builder_gets_every_package_of_the_wheel():

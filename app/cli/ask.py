@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -103,8 +104,13 @@ def _ask_gateway(url: str, request: "AskRequest", image: bytes) -> "AskReply":
     import httpx
     from pydantic import ValidationError
 
-    from app.client import Client, GatewayError
     from app.serving.schema import AskReply
+
+    # Our wheel holds a private copy of the client, and a checkout has the original.
+    if TYPE_CHECKING or not find_spec("app._client"):
+        from vga_client import Client, GatewayError
+    else:
+        from app._client import Client, GatewayError
 
     key = next(iter(os.environ.get("VGA_API_KEY", "").replace(",", " ").split()), None)
     options = request.model_dump(include={"task", "resolution", "hierarchy"})

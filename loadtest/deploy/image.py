@@ -22,7 +22,7 @@ from loadtest.deploy.node import Image, Node, tiny_version, wait_until
 _BASE = "localhost/stand-in"
 _PASSED_ON = ("HF_HUB_DISABLE_XET", "HF_HUB_DOWNLOAD_TIMEOUT", "HF_HUB_ETAG_TIMEOUT", "PIP_FIND_LINKS")
 _GATEWAY_CHECK = """
-import importlib.util, os, numpy, PIL.Image, PIL.ImageDraw
+import importlib.util, os, numpy, PIL.Image, PIL.ImageDraw, app._client
 from screens.perception.text.ocr import read_lines
 assert os.getuid() and not importlib.util.find_spec("torch")
 screen = PIL.Image.new("RGB", (360, 640), "white")

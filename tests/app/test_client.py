@@ -6,12 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from app import client as client_module
-from app.client import Client, GatewayError
 from screens.geometry import Box
 from tests.support.http import chat, eventually, gateway_client, metric
 from tests.support.images import labels, text_part
 from tests.support.stand_in import stand_in
+from vga_client import Client, GatewayError
 
 ROOT = Path(__file__).parents[2]
 SCREEN = labels({"Continue": (40, 200)}, (240, 400))
@@ -52,14 +51,6 @@ def test_a_busy_gateway_is_asked_again(tiny, monkeypatch):
         threading.Timer(0.5, engine.released.set).start()
         with Client(str(http.base_url)) as vga:
             assert vga.ask(SCREEN, "What?", task="answer").answer == "Hi"
-
-
-def test_the_file_needs_nothing_else_of_ours():
-    program = "import runpy, sys; runpy.run_path(sys.argv[1]); print(*sys.modules)"
-    modules = subprocess.check_output(
-        [sys.executable, "-c", program, client_module.__file__], text=True
-    ).split()
-    assert "httpx" in modules and not {"app", "screens", "pydantic"} & set(modules)
 
 
 @pytest.mark.slow

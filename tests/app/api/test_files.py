@@ -8,7 +8,6 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from app.cli.main import cli
-from app.client import Client, GatewayError
 from tests.support.drawn import dump, node
 from tests.support.http import error_of
 from tests.support.images import data_url, encode, labels
@@ -22,6 +21,7 @@ from tests.support.saved import (
     untidy,
     with_last_chunk,
 )
+from vga_client import Client, GatewayError
 from vga_common.errors import InputError
 
 QUESTION = "Tap Continue"

@@ -1,10 +1,4 @@
-"""A client for a VGA gateway. This one file needs only httpx, so it can be copied into an agent.
-
-with Client("http://127.0.0.1:8000") as vga:
-    reply = vga.ask(png, "Place my order")
-    if reply.status == "grounded" and reply.target:
-        x, y = reply.target.tap
-"""
+"""`Client`, which calls a gateway's `/v1/ask`, and the types that it returns."""
 
 import hashlib
 import json
@@ -22,7 +16,7 @@ _SCREENS_REMEMBERED = 256
 class Target:
     text: str
     tap: tuple[int, int]
-    """Pixels of the upright image that was sent."""
+    """Where to tap, in pixels of the image that was sent, once it is turned upright."""
     tap_normalized: tuple[float, float]
     bounds: tuple[int, int, int, int]
     color: str
@@ -39,11 +33,11 @@ class Reply:
     """Act only on `grounded`."""
     target: Target | None
     verdict: bool | None
-    """For `check`; None when it cannot be told."""
+    """Whether the statement of a `check` is true. It is None when that cannot be told."""
     json: dict[str, Any]
     """The whole reply, with `referents`, `usage` and the rest."""
     hierarchy: Literal["used", "stale", "none"] | None = None
-    """`stale` described another screen, and `none` was not sent or was blank. Gateways of 0.1 do not say."""
+    """`stale` if it described another screen, `none` if it was absent or blank. A 0.1 gateway gives None."""
 
 
 class GatewayError(Exception):
