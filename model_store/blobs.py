@@ -1,13 +1,14 @@
 """A version's files, on their way into the store and out of it. Every byte that leaves is checked."""
 
 import errno
+import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from model_store.backends.base import Backend
 from model_store.disk import scratch, sync_folder, write_synced
 from model_store.records import FileEntry, Manifest
-from model_store.streams import Chunk, Hashed, Meter, Source, read_range, sha256_of, transfer
+from model_store.streams import Chunk, Meter, Source, read_range, sha256_of, tapped, transfer
 from vga_common.errors import InputError
 
 
@@ -31,7 +32,7 @@ def put(backend: Backend, name: str, sources: Sequence[Source]) -> tuple[FileEnt
 
 
 def check_present(backend: Backend, manifest: Manifest) -> None:
-    """Sizes only, so that moving an alias stays instant."""
+    """Checks only the files' sizes, so that moving an alias stays instant."""
     if faults := {
         file.path: fault for file in manifest.files if (fault := _size_fault(backend, manifest, file))
     }:
@@ -110,9 +111,9 @@ def _holds(folder: Path, files: Sequence[FileEntry]) -> bool:
 def _checked(backend: Backend, manifest: Manifest, file: FileEntry) -> Iterator[Chunk]:
     if fault := _size_fault(backend, manifest, file):
         raise Damaged(backend, manifest, {file.path: fault})
-    chunks = Hashed(backend.stream(_key(manifest, file), file.size))
-    yield from chunks
-    if chunks.sha256 != file.sha256:
+    digest = hashlib.sha256()
+    yield from tapped(backend.stream(_key(manifest, file), file.size), digest.update)
+    if digest.hexdigest() != file.sha256:
         raise Damaged(backend, manifest, {file.path: "does not match its SHA-256"})
 
 

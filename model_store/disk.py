@@ -40,37 +40,32 @@ def make_folders(folder: Path) -> None:
 
 
 @contextmanager
-def _naming_full_disk(folder: Path) -> Iterator[None]:
+def scratch(parent: Path) -> Iterator[Path]:
+    """A hidden folder in `parent`, removed afterwards. Also removes those that killed processes left.
+
+    A folder in use is locked. Locks may not work across a network, so each host removes only its own folders.
+    """
+    prefix = f".vga-partial-{zlib.crc32(socket.gethostname().encode()):08x}-"
     try:
-        yield
+        with ExitStack() as stack:
+            make_folders(parent)
+            for other in parent.glob(f"{prefix}*"):
+                with suppress(OSError), _locked(other, fcntl.LOCK_NB):
+                    shutil.rmtree(other)
+            folder = None
+            # Another sweep can take a new folder in the moment before it is locked.
+            while folder is None or not folder.exists():
+                folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
+                with suppress(FileNotFoundError):
+                    stack.enter_context(_locked(folder))
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            yield folder
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         raise OSError(
-            f"The disk is full or over a limit at {folder} ({error.strerror}). Free some space and try again."
+            f"The disk is full or over a limit at {parent} ({error.strerror}). Free some space and try again."
         ) from error
-
-
-@contextmanager
-def scratch(parent: Path) -> Iterator[Path]:
-    """A hidden folder in `parent`, removed afterwards. Also removes those that killed processes left.
-
-    A live one is locked. Locks may not reach across a network file system, so each host sweeps only its own.
-    """
-    prefix = f".vga-partial-{zlib.crc32(socket.gethostname().encode()):08x}-"
-    with _naming_full_disk(parent), ExitStack() as stack:
-        make_folders(parent)
-        for other in parent.glob(f"{prefix}*"):
-            with suppress(OSError), _locked(other, fcntl.LOCK_NB):
-                shutil.rmtree(other)
-        folder = None
-        # Another sweep can take a new folder in the moment before it is locked.
-        while folder is None or not folder.exists():
-            folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
-            with suppress(FileNotFoundError):
-                stack.enter_context(_locked(folder))
-        stack.callback(shutil.rmtree, folder, ignore_errors=True)
-        yield folder
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Whether a version may replace another: on the same data, as it is served and by its own text."""
+"""Whether a version may replace another. Both its served answers and its raw text must score no worse."""
 
 from collections.abc import Iterable, Sequence
 
@@ -19,7 +19,7 @@ class GateRefusal(InputError):
 
 
 def default_scores(evaluations: Sequence[Evaluation]) -> dict[Key, Evaluation]:
-    """The last evaluation on the path that `auto` takes now."""
+    """For each key, the last evaluation that was served in the way that `auto` would choose now."""
     now = {
         task: fastest_accurate_path(evaluations, task) or FULL_PATH for task in {e.task for e in evaluations}
     }
@@ -27,7 +27,7 @@ def default_scores(evaluations: Sequence[Evaluation]) -> dict[Key, Evaluation]:
     for index, row in enumerate(evaluations):
         path = row.resolution, row.screen_text
         if row.resolution == "auto" or row.screen_text is None:
-            # What was left open took the default of its day, which later measurements may have moved.
+            # An option that was not set took the default of that time, which may have changed since.
             resolution, screen_text = fastest_accurate_path(evaluations[:index], row.task) or FULL_PATH
             path = (
                 resolution if row.resolution == "auto" else row.resolution,
@@ -97,7 +97,7 @@ def _key(row: Evaluation) -> Key:
 
 
 def _own_scores(evaluations: Sequence[Evaluation]) -> dict[Key, OwnScore]:
-    """They do not depend on the path that was served. Of repeated ones, the last counts."""
+    """The last score of the model's raw text for each key. It does not depend on how it was served."""
     return {_key(row): row.own for row in evaluations if row.own}
 
 

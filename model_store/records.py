@@ -1,4 +1,4 @@
-"""The documents that a store holds, and the choice of path that their evaluations support."""
+"""The documents that a store holds, and the resolution that `auto` picks from their evaluations."""
 
 import hashlib
 import json
@@ -23,7 +23,7 @@ from vga_common.errors import InputError
 FORMAT = 1
 
 Version = Annotated[str, Field(pattern=rf"^[0-9a-f]{{{VERSION_DIGITS}}}$")]
-# A resolution, and whether the prompt includes the screen's text.
+# A path is a way of serving: a resolution, and whether the prompt includes the screen's text.
 ServingPath = tuple[Literal["336", "anyres"], bool]
 FULL_PATH: ServingPath = ("anyres", False)
 
@@ -50,7 +50,7 @@ class OwnScore(Record):
 
 
 class Evaluation(Record):
-    """One score of one version, on one task of one dataset, by one path. Higher is better."""
+    """One version's score on one task of one dataset, with one way of serving it. Higher is better."""
 
     dataset: str
     digest: str = Field(min_length=1)
@@ -118,7 +118,7 @@ class AliasEntry(Record):
     time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
 
 
-R = TypeVar("R", bound=Record)
+R = TypeVar("R", bound=BaseModel)
 
 
 def version_of(files: Iterable[FileEntry]) -> str:
@@ -128,7 +128,7 @@ def version_of(files: Iterable[FileEntry]) -> str:
 
 
 def encode(record: Record) -> bytes:
-    # Readers refuse unknown fields, so an own score is a document of its own, which older ones never open.
+    # Older releases refuse unknown fields, so `own` is stored in a separate file, which they never open.
     fields = record.model_dump(mode="json", exclude={"own"})
     return json.dumps({"format": FORMAT, **fields}, indent=2).encode() + b"\n"
 

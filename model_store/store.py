@@ -7,11 +7,10 @@ from pathlib import Path
 
 from model_store import blobs
 from model_store.backends.base import open_backend
-from model_store.formats.checkpoint import is_adapter, modification_times, read_checkpoint
+from model_store.formats.checkpoint import modification_times, read_checkpoint
 from model_store.gate import GateRefusal, check_promotion
 from model_store.names import DEFAULT_ALIAS, check_alias, check_name, is_name, is_version, split_reference
 from model_store.records import AliasEntry, Evaluation, Manifest, OwnScore, R, decode, encode, version_of
-from model_store.resolve import resolve
 from vga_common.errors import InputError
 
 _LOG_ENTRY = re.compile(r"([0-9]{6,})\.json")
@@ -27,14 +26,12 @@ class Store:
         self._backend = open_backend(url)
         self.url = self._backend.url
 
-    def add(self, folder: Path, name: str, parent: str | None = None) -> Manifest:
-        """Stores a checkpoint. Adding the same files again gives the same version, and repairs its copies."""
-        check_name(name)
-        base = None
-        if is_adapter(folder):
-            from model_store.formats.adapter import base_of
+    def add(self, folder: Path, name: str, parent: str | None = None, base: str | None = None) -> Manifest:
+        """Stores a whole checkpoint. The same files give the same version again, and repair its copies.
 
-            base, folder = base_of(folder), resolve(str(folder.resolve()), self.url).folder
+        `parent` overrides the one in the checkpoint's lineage. `base` is used only if neither names one.
+        """
+        check_name(name)
         before = modification_times(folder)
         checkpoint = read_checkpoint(folder)
         lineage = checkpoint.lineage

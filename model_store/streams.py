@@ -54,21 +54,11 @@ def sha256_of(chunks: Iterable[Chunk]) -> str:
     return digest.hexdigest()
 
 
-class Hashed:
-    """Passes chunks through. Once they are used up, `sha256` is their hash."""
-
-    def __init__(self, chunks: Iterable[Chunk]) -> None:
-        self._chunks = chunks
-        self._digest = hashlib.sha256()
-
-    def __iter__(self) -> Iterator[Chunk]:
-        for chunk in self._chunks:
-            self._digest.update(chunk)
-            yield chunk
-
-    @property
-    def sha256(self) -> str:
-        return self._digest.hexdigest()
+def tapped(chunks: Iterable[Chunk], observe: Callable[[Chunk], object]) -> Iterator[Chunk]:
+    """Passes chunks through, and shows each to `observe`, such as a hash's `update`."""
+    for chunk in chunks:
+        observe(chunk)
+        yield chunk
 
 
 def transfer(title: str, total: int, items: Sequence[T], work: Callable[[T, Meter], U]) -> list[U]:

@@ -49,8 +49,9 @@ def add(
     """Store a checkpoint as an immutable version. The original LLaVA layout is converted."""
     from model_store.formats.checkpoint import is_adapter
     from model_store.report import headline
+    from model_store.resolve import add_model
 
-    manifest = _open(store).add(folder, name, parent)
+    manifest = add_model(_open(store), folder, name, parent)
     stored = {file.path for file in manifest.files}
     left = sorted(path.name for path in folder.iterdir() if path.name not in stored and path.name[0] != ".")
     if left and not is_adapter(folder):

@@ -46,5 +46,6 @@ def open_backend(url: str | None) -> Backend:
     return FolderBackend(Path(url).expanduser().absolute())
 
 
-def user_folder(variable: str, fallback: str) -> Path:
+def user_folder(variable: str = "XDG_CACHE_HOME", fallback: str = ".cache") -> Path:
+    """Our folder in one of the user's XDG directories, by default the cache."""
     return Path(os.environ.get(variable) or Path.home() / fallback) / "vga"

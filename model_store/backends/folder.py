@@ -1,11 +1,13 @@
 """A store in a folder. Written on the standard library because obstore's local store never syncs."""
 
+import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from model_store.disk import make_folders, scratch, sync_folder, write_synced
-from model_store.streams import Chunk, Hashed, Meter, Source, read_range, sha256_of
+from model_store.streams import Chunk, Meter, Source, read_range, sha256_of, tapped
 from vga_common.errors import InputError
 
 
@@ -23,16 +25,14 @@ class FolderBackend:
             return []
 
     def size(self, key: str) -> int | None:
-        try:
+        with suppress(FileNotFoundError):
             return (self._root / key).stat().st_size
-        except FileNotFoundError:
-            return None
+        return None
 
     def read(self, key: str) -> bytes | None:
-        try:
+        with suppress(FileNotFoundError):
             return (self._root / key).read_bytes()
-        except FileNotFoundError:
-            return None
+        return None
 
     def stream(self, key: str, size: int) -> Iterator[Chunk]:
         return read_range(self._root / key, 0, size)
@@ -52,12 +52,12 @@ class FolderBackend:
 
     def put_blob(self, prefix: str, source: Source, meter: Meter) -> str:
         folder = self._root / prefix
-        chunks = Hashed(meter(source.read()))
+        digest = hashlib.sha256()
         with scratch(self._root) as partial:
-            write_synced(partial / "blob", chunks)
+            write_synced(partial / "blob", tapped(meter(source.read()), digest.update))
             make_folders(folder)
-            blob = folder / chunks.sha256
-            if not blob.exists() or sha256_of(read_range(blob, 0, blob.stat().st_size)) != chunks.sha256:
+            blob = folder / digest.hexdigest()
+            if not blob.exists() or sha256_of(read_range(blob, 0, blob.stat().st_size)) != blob.name:
                 (partial / "blob").replace(blob)
             sync_folder(folder)
-        return chunks.sha256
+        return blob.name

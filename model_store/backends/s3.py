@@ -1,20 +1,21 @@
 """A store in an S3 bucket. Credentials, region and endpoint come from the usual AWS_* variables."""
 
+import hashlib
 import os
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from obstore.exceptions import AlreadyExistsError, BaseError
 from obstore.store import S3Store
 
-from model_store.streams import Chunk, Hashed, Meter, Source, sha256_of
+from model_store.streams import Chunk, Meter, Source, sha256_of, tapped
 from vga_common.errors import InputError
 
 PART_BYTES = 8 * 2**20
-RANGE_BYTES = 4 * 2**20  # with 8 MiB, a pull of four files peaks near 300 MB
+RANGE_BYTES = 4 * 2**20  # With 8 MiB, a pull of four files would peak near 300 MB of memory.
 PARTS_IN_FLIGHT = 2
 MAX_PARTS = 10_000
 
@@ -40,18 +41,14 @@ class S3Backend:
         return sorted(key.rpartition("/")[2] for key in keys)
 
     def size(self, key: str) -> int | None:
-        with self._errors():
-            try:
-                return self._bucket.head(key)["size"]
-            except FileNotFoundError:
-                return None
+        with self._errors(), suppress(FileNotFoundError):
+            return self._bucket.head(key)["size"]
+        return None
 
     def read(self, key: str) -> bytes | None:
-        with self._errors():
-            try:
-                return bytes(self._bucket.get(key).bytes())
-            except FileNotFoundError:
-                return None
+        with self._errors(), suppress(FileNotFoundError):
+            return bytes(self._bucket.get(key).bytes())
+        return None
 
     def stream(self, key: str, size: int) -> Iterator[Chunk]:
         # Ranges are fetched ahead of the reader, and each is timed out and retried by itself.
@@ -87,9 +84,9 @@ class S3Backend:
             return sha256
 
         def unchanged() -> Iterator[Chunk]:
-            chunks = Hashed(meter(source.read()))
-            yield from chunks
-            if chunks.sha256 != sha256:
+            digest = hashlib.sha256()
+            yield from tapped(meter(source.read()), digest.update)
+            if digest.hexdigest() != sha256:
                 raise InputError(f"{source.path} changed while it was being added.")
 
         with self._errors():

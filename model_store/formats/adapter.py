@@ -12,13 +12,13 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, FiniteFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, PositiveInt
 
 from model_store.formats.checkpoint import ADAPTER_CONFIG, ADAPTER_WEIGHTS, is_adapter
 from model_store.formats.derive import NOTES, derive, layout_free
 from model_store.formats.tensors import Tensor, read_tensors
 from model_store.formats.weights import all_tensors, read_shards
-from model_store.records import json_object
+from model_store.records import json_object, validate
 from model_store.streams import Chunk
 from vga_common.errors import InputError
 
@@ -32,6 +32,7 @@ _VARIANTS = (
     "layer_replication",
     "alora_invocation_tokens",
 )
+# Other ways to initialise an adapter also change the base's weights.
 _BASE_KEEPING_STARTS = (True, False, "gaussian", "eva", "orthogonal")
 
 
@@ -53,11 +54,7 @@ def read_adapter_config(folder: Path) -> AdapterConfig:
     unusual += ["init_lora_weights"] * (document.get("init_lora_weights", True) not in _BASE_KEEPING_STARTS)
     if unusual:
         raise InputError(f"{path} is not plain LoRA (see its {unusual[0]}). Merge it with PEFT first.")
-    try:
-        return AdapterConfig.model_validate(document)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{path} is not valid: {first['loc'][0]}: {first['msg']}") from None
+    return validate(AdapterConfig, document, str(path))
 
 
 def base_of(folder: Path) -> str:
@@ -75,7 +72,7 @@ def base_of(folder: Path) -> str:
 
 
 def fingerprint(folder: Path, base_version: str) -> str:
-    """Of everything that `merge` reads."""
+    """A hash of everything that `merge` reads."""
     digest = hashlib.sha256(base_version.encode())
     for path in (folder / name for name in (ADAPTER_CONFIG, ADAPTER_WEIGHTS, *NOTES)):
         if path.is_file():
@@ -116,7 +113,7 @@ def merge(base_folder: Path, adapter_folder: Path, out_folder: Path) -> None:
 
 
 def _merged(weight: Tensor, down: Tensor, up: Tensor, scale: float) -> Iterator[Chunk]:
-    # In float64, so that the order of a machine's sums does not show in the result or in its version.
+    # Summing in float64 gives every machine the same bytes, and so the same version.
     yield (_array(weight) + scale * _array(up) @ _array(down)).astype(_TYPES[weight.dtype]).tobytes()
 
 

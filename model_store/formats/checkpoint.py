@@ -51,13 +51,14 @@ class Checkpoint:
 
 
 def read_checkpoint(folder: Path) -> Checkpoint:
-    config = original = _read_config(folder)
+    config = _read_config(folder)
+    is_original = llava_names.is_original(config)
     files = {path.name: _source(path) for path in small_files(folder)}
     documents = {name: _document(files[name], folder) for name in _PARSED if name in files}
     shards = read_shards(folder)
     changed: Shards | None = None
     converted_from = None
-    if llava_names.is_original(original):
+    if is_original:
         from model_store.formats.llava_import import convert
 
         converted_from = config["model_type"]
@@ -69,8 +70,8 @@ def read_checkpoint(folder: Path) -> Checkpoint:
     family = family_name(config)
     check_fit(changed or shards, config, folder)
     _check_processor(files, documents, folder)
-    if not llava_names.is_original(original):
-        load_family(folder)  # refuses a config without the image geometry
+    if not is_original:
+        load_family(folder)  # This refuses a config that lacks the image geometry.
     if changed:
         files.pop(INDEX_FILE, None)
     weights = rewritten(changed) if changed else [Source.of_file(name, folder / name) for name in shards]

@@ -11,19 +11,19 @@ from model_store.streams import Source
 from vga_common.errors import InputError
 
 NOTES = (LINEAGE, "README.md")
-"""What describes a model, and so is never taken from its base."""
+"""The files that describe a model, and so are never copied from its base."""
 
 _WRAPPERS = ("base_model", "model", "vision_model")
 
 
 def layout_free(name: str) -> str:
-    """What is the same in a tensor's name on disk, in transformers and in PEFT."""
+    """A tensor's name without the wrappers that differ between the file, transformers and PEFT."""
     parts = [part for part in name.split(".") if part not in _WRAPPERS]
     return ".".join(parts).replace("language_model.lm_head", "lm_head")
 
 
 def derive(base: Path, changed: Mapping[str, Tensor], notes: Path, out: Path) -> None:
-    """`changed` is by `layout_free` name. `NOTES` come from the folder `notes`."""
+    """Writes the copy to `out`. `changed` is keyed by `layout_free` names; `notes` holds the `NOTES`."""
     sources = _sources(base, changed, notes)
     with scratch(out.parent) as partial:
         (folder := partial / "checkpoint").mkdir()

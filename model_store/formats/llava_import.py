@@ -43,7 +43,7 @@ _REQUIRED = (
     f"{_TOWER}embeddings.position_embedding.weight",
     f"{_TOWER}encoder.layers.0.mlp.fc1.weight",
 )
-# They describe the tokenizer before it had an image token, or a prompt with no place for an image.
+# These files are dropped: they describe a tokenizer or a prompt that has no image token.
 _OUTDATED = ("tokenizer.model", "added_tokens.json", "special_tokens_map.json", "chat_template.json")
 _PINPOINTS = [[336, 672], [672, 336], [672, 672], [1008, 336], [336, 1008]]
 _CLIP_HEAD_WIDTH = 64
@@ -98,7 +98,7 @@ def convert(
 
 
 def _with_mean_row(matrix: Tensor) -> Tensor:
-    """One more row, the mean of the others. Its logit is then the mean logit, and never the best."""
+    """Adds a row that is the mean of the others, so that the new token is never the likeliest."""
     if matrix.dtype not in _FLOATS or len(matrix.shape) != 2:
         raise InputError(f"Embeddings of type {matrix.dtype} and shape {matrix.shape} cannot be imported.")
     rows, width = matrix.shape
@@ -109,7 +109,7 @@ def _with_mean_row(matrix: Tensor) -> Tensor:
         total = np.zeros(width)
         for chunk in matrix.read(256 * row_bytes):
             values = np.frombuffer(chunk, stored)
-            if matrix.dtype == "BF16":  # the top half of a float32
+            if matrix.dtype == "BF16":  # A bfloat16 is the top half of a float32.
                 values = (values.astype("<u4") << 16).view("<f4")
             total += values.reshape(-1, width).sum(axis=0, dtype=np.float64)
             yield chunk
@@ -135,7 +135,7 @@ def _vision_config(folder: Path, original: dict[str, Any], tensors: Mapping[str,
     """The original config only names its tower, so sizes come from the tensors."""
     width, *_, patch = tensors[f"{_TOWER}embeddings.patch_embedding.weight"].shape
     positions = tensors[f"{_TOWER}embeddings.position_embedding.weight"].shape[0]
-    # Shapes do not show these. They are OpenAI's for CLIP, unless the tower is a folder that says otherwise.
+    # Tensor shapes do not give these settings. Unless the tower's folder has others, they are OpenAI CLIP's.
     hidden = {
         "num_attention_heads": width // _CLIP_HEAD_WIDTH,
         "hidden_act": "quick_gelu",

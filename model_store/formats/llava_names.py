@@ -40,7 +40,7 @@ def from_original(shards: Shards) -> Shards:
 
 
 def for_vllm(shards: Shards) -> Shards | None:
-    """Restores the level that transformers 5 can drop from the tower's names. None when nothing needs it."""
+    """Restores the part of the tower's tensor names that transformers 5 can drop. None if none lacks it."""
     renamed = {
         file: {_renamed(name, _FROM_TRANSFORMERS_5) or name: tensor for name, tensor in shard.items()}
         for file, shard in shards.items()

@@ -17,7 +17,7 @@ class Tensor:
     dtype: str
     shape: tuple[int, ...]
     size: int
-    # Takes the size of chunk as an optional argument.
+    # `read` takes the size of a chunk as an optional argument.
     read: Callable[..., Iterable[Chunk]]
 
 
@@ -51,7 +51,7 @@ def tensor_file(path: str, tensors: Mapping[str, Tensor]) -> Source:
         }
         offset += tensor.size
     text = json.dumps(header, separators=(",", ":")).encode()
-    text += b" " * (-len(text) % 8)  # keeps the tensors aligned
+    text += b" " * (-len(text) % 8)  # Padding keeps the tensors aligned.
 
     def read() -> Iterator[Chunk]:
         yield len(text).to_bytes(8, "little") + text

@@ -9,7 +9,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from model_store.formats.adapter import merge
-from model_store.resolve import resolve
+from model_store.resolve import add_model, resolve
 from model_store.store import Store
 from tests.model_store.support import contents, edit_json
 from vga_common.errors import InputError
@@ -68,7 +68,7 @@ def test_the_store_keeps_an_adapter_merged_and_names_its_base(tiny, adapter, tmp
     store = Store(str(tmp_path / "store"))
     parent = store.add(tiny, "base")
     edit_json(adapter / "adapter_config.json", base_model_name_or_path=parent.reference)
-    manifest = store.add(adapter, "tuned")
+    manifest = add_model(store, adapter, "tuned")
     assert manifest.lineage.parent == parent.reference
     assert {file.path for file in set(manifest.files) - set(parent.files)} == {"model.safetensors"}
 
