@@ -33,9 +33,8 @@ def put(backend: Backend, name: str, sources: Sequence[Source]) -> tuple[FileEnt
 
 def check_present(backend: Backend, manifest: Manifest) -> None:
     """Checks only the files' sizes, so that moving an alias stays instant."""
-    if faults := {
-        file.path: fault for file in manifest.files if (fault := _size_fault(backend, manifest, file))
-    }:
+    found = {file.path: _size_fault(backend, manifest, file) for file in manifest.files}
+    if faults := {path: fault for path, fault in found.items() if fault}:
         raise Damaged(backend, manifest, faults)
 
 

@@ -51,6 +51,8 @@ class Checkpoint:
 
 
 def read_checkpoint(folder: Path) -> Checkpoint:
+    if is_adapter(folder):
+        raise InputError(f"{folder} is an adapter, not a whole checkpoint. `vga models add` merges it.")
     config = _read_config(folder)
     is_original = llava_names.is_original(config)
     files = {path.name: _source(path) for path in small_files(folder)}

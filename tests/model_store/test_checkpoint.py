@@ -6,6 +6,7 @@ import pytest
 from loadtest.benchmarks.store import synthetic_checkpoint
 from model_store.formats.checkpoint import read_checkpoint
 from model_store.formats.weights import INDEX_FILE
+from model_store.resolve import add_model
 from model_store.store import Store
 from tests.model_store.support import SHARD, edit_json
 from vga_common.errors import InputError
@@ -55,7 +56,7 @@ def config_with(**changes):
 def test_what_cannot_load_is_refused_before_anything_is_written(checkpoint, tmp_path, spoil, message):
     spoil(checkpoint)
     with pytest.raises(InputError, match=message):
-        Store(str(tmp_path / "store")).add(checkpoint, "vga")
+        add_model(Store(str(tmp_path / "store")), checkpoint, "vga")
     assert not (tmp_path / "store").exists()
 
 
@@ -79,3 +80,9 @@ def test_lineage_comes_from_the_folder(checkpoint):
     lineage = {"parent": "llava-hf/base", "config": {"learning_rate": 2e-6}, "data_digest": "abc"}
     (checkpoint / "lineage.json").write_text(json.dumps(lineage))
     assert dict(read_checkpoint(checkpoint).lineage) == lineage
+
+
+def test_an_adapter_beside_whole_weights_is_not_stored_as_those_weights(checkpoint, tmp_path):
+    (checkpoint / "adapter_config.json").touch()
+    with pytest.raises(InputError, match="is an adapter"):
+        Store(str(tmp_path / "store")).add(checkpoint, "vga")
