@@ -27,7 +27,7 @@ def resolve_served(model: str | None, store: str | None = None, weights: bool = 
 
 
 def is_embedded(model: str | None) -> bool:
-    """Its base counts too: the shipped calibration serves both."""
+    """Whether it is the embedded model or its base, since the shipped calibration fits both."""
     return model in (None, EMBEDDED_NAME, EMBEDDED_MODEL, BASE_MODEL)
 
 

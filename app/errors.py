@@ -18,7 +18,7 @@ class ApiError(Exception):
     @classmethod
     def of(cls, error: Exception) -> "ApiError":
         if isinstance(error, ApiError):
-            return cls(error.status, str(error), error.code, error.param)  # without the frames that it holds
+            return cls(error.status, str(error), error.code, error.param)  # A copy holds no traceback.
         if isinstance(error, InputError):
             return cls(_INPUT_STATUS.get(error.code, 400), str(error), error.code, error.param)
         return cls(500, "The gateway failed on this request; its log has the details.", "internal_error")

@@ -25,7 +25,7 @@ class Formatter(logging.Formatter):
         }
         fields = {"request_id": request_id.get(), **getattr(record, "fields", {})}
         if record.exc_info and (error := record.exc_info[1]):
-            # Not its message, which may quote a question or the screen.
+            # The error's message is left out, since it may quote a question or the screen.
             fields["error"] = "".join(
                 [f"{type(error).__name__}\n", *traceback.format_tb(error.__traceback__)]
             )
@@ -41,5 +41,5 @@ def configure() -> None:
     logging.basicConfig(handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("app").setLevel(logging.INFO)
-    # It quotes the bytes of a malformed form, which the caller is told of anyway.
+    # This library would log the bytes of a malformed form. The caller gets an error anyway.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)

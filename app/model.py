@@ -1,4 +1,4 @@
-"""The model being served, and the path that `auto` takes for it."""
+"""The model being served, and what `auto` chooses for it."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -27,7 +27,7 @@ class ServedModel:
     def picture(
         self, screen: Screen, task: Task, resolution: Resolution, screen_text: bool | None
     ) -> Picture:
-        """What the caller chose, and the measured choice for what they left open."""
+        """How to show a screen. The model's evaluations decide each option that the caller left unset."""
         if task == "locate" and not self.prompter.family.coordinate_scale:
             task = "answer"  # The model is not run, so there is nothing to measure.
         measured, measured_text = fastest_accurate_path(self.resolved.evaluations, task) or FULL_PATH

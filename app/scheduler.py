@@ -30,7 +30,7 @@ class Scheduler:
         classes: Sequence[float] = (0.25, 4, 30),
         on_wait: Callable[[float], None] = lambda seconds: None,
     ) -> None:
-        """`classes` are the seconds that part a follow-up, a new screen, a crowded one, and the rest."""
+        """`classes` are bounds on cost, in seconds. By default: a follow-up, a new screen, a crowded one."""
         self.classes = classes
         self.free = slots
         self.queue: list[_Task] = []

@@ -66,7 +66,7 @@ def running(settings: Settings) -> Iterator[str]:
 
 
 def _bind(settings: Settings) -> socket.socket:
-    """Before the model loads, so that a port in use is reported at once."""
+    """Runs before the model loads, so that a port in use is reported at once."""
     listener = socket.socket(
         socket.AF_INET6 if ":" in settings.host else socket.AF_INET, proto=socket.IPPROTO_TCP
     )

@@ -190,7 +190,7 @@ class Caller(HttpUser):
                 if first is None and (finish or choice["delta"].get("content")):
                     first = (time.perf_counter() - started) * 1000
             _require(finish in ("stop", "length"), "a stream with no finish reason")
-            # Straight into its own row, so that it does not count as a request.
+            # It is logged straight into its own row, so that it does not count as a request.
             self.environment.stats.get("chat: first token", "SSE").log(first, 0)
             return {}
 

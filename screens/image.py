@@ -29,14 +29,14 @@ _READERS: dict[bytes, type[ImageFile.ImageFile]] = {
     b"RIFF": WebPImagePlugin.WebPImageFile,
 }
 
-pyvips.cache_set_max(0)  # It would keep callers' files.
+pyvips.cache_set_max(0)  # libvips' cache would keep callers' files in memory.
 pyvips.concurrency_set(1)  # Decoding is serial, and requests have their own threads.
 
 
 @dataclass(frozen=True, eq=False)
 class Screenshot:
     id: str
-    """`content_id` of the file."""
+    """The `content_id` of the file."""
     pixels: Pixels
 
     @property
@@ -67,7 +67,7 @@ def from_base64(text: str) -> bytes:
 
 
 def looks_like_image(start: bytes) -> bool:
-    """Whether a file that starts so is a screenshot, readable or not."""
+    """Whether a file with these first bytes is an image, even one that cannot be read."""
     is_other_riff = start.startswith(b"RIFF") and start[8:12] != b"WEBP"
     return bool(_reader(restored(start)) or known_fault(start)) and not is_other_riff
 
@@ -129,7 +129,7 @@ def _to_srgb(image: pyvips.Image) -> pyvips.Image:
             profile = io.BytesIO(image.get("icc-profile-data"))
             if "srgb" not in ImageCms.getProfileDescription(profile).lower():
                 return image.icc_transform("srgb", embedded=True, depth=8)
-    if image.interpretation == "cmyk":  # No press is meant, and libvips would assume one.
+    if image.interpretation == "cmyk":  # libvips would assume a printer's profile, which is wrong here.
         return (image[:3].invert() * image[3].invert() / 255).cast("uchar")
     return image.colourspace("srgb")
 
@@ -140,5 +140,5 @@ def _on_white(image: pyvips.Image) -> Pixels:
         return pixels
     if cv2.extractChannel(pixels, 3).min() < 255:
         return _on_white(pyvips.Image.new_from_array(pixels, interpretation="srgb").flatten(background=255))
-    opaque: Pixels = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)  # Android's screencap is, and this is faster.
+    opaque: Pixels = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)  # It is opaque, as screencap's files are.
     return opaque

@@ -14,7 +14,7 @@ _PNG = re.compile(rb"\x89PNG\r(\r{0,2}\n)\x1a\1")
 _PRINTED = re.compile(rb"[\t\n\r -~]{0,4096}")
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _METADATA = (b"eXIf", b"tEXt", b"zTXt", b"iTXt")
-_MAX_CHUNKS = 200_000  # The largest image that we read has 50,000 of libpng's size.
+_MAX_CHUNKS = 200_000  # libpng would write the largest image that we accept in 50,000 chunks.
 _CAPTURE = "capture it with `adb shell screencap -p /sdcard/shot.png`, then `adb pull /sdcard/shot.png`"
 
 # Pillow warns of each broken EXIF tag, so one upload could write thousands of lines to the log.
@@ -78,9 +78,7 @@ def _after_pixels(png: bytes) -> dict[Any, Any]:
     else:
         raise ValueError(f"it has more than {_MAX_CHUNKS:,} chunks")
     if late:
-        with suppress(
-            Exception
-        ):  # The pixels are whole, so whatever Pillow raises here is no reason to refuse.
+        with suppress(Exception):  # Broken metadata is no reason to refuse whole pixels.
             reordered = png[:pixels_at] + late + png[pixels_at : pixels_at + 8]
             return PngImagePlugin.PngImageFile(io.BytesIO(reordered)).info
     return {}

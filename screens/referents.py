@@ -48,7 +48,7 @@ def neighbors(element: Element, elements: Iterable[Element]) -> dict[Direction, 
 
 
 def extent(element: Element) -> Box:
-    """What the eye takes for the element: a drawn control whole, but not the unseen row around a label."""
+    """The element's visible box: all of a drawn control, but only the text of a label in an unseen row."""
     return element.box if element.shape or element.kind == "field" else element.content
 
 

@@ -19,10 +19,10 @@ STAMPS = ".vga-outputs"
 
 
 def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
-    """For a file that the user named. Call it before the work, and then write with `replacing`."""
+    """Checks an output that the user named. Call it before the work, and then write with `replacing`."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file.")
-    _spare([path], inputs)
+    _refuse_inputs([path], inputs)
 
 
 @contextmanager
@@ -48,7 +48,7 @@ class OutputFolder:
         inputs: Iterable[Path | None] = (),
         recognize: Callable[[Path], bool] = lambda _: False,
     ) -> None:
-        """Refuses now, and writes nothing, if one of `names` is taken. A name may stand for a whole folder.
+        """Raises, before writing anything, if one of `names` is taken. A name may be a whole folder.
 
         `recognize` knows the command's files by their content. It is asked about those with no stamp, which
         an earlier release or a copy leaves. It may fail on a file of another form.
@@ -58,7 +58,7 @@ class OutputFolder:
         self._command = command
         self._recognized: dict[str, str] = {}
         names = list(names)
-        _spare([path / name for name in names], inputs)
+        _refuse_inputs([path / name for name in names], inputs)
         for name in names:
             if (path / name).exists() and not self._stamp(name).exists():
                 with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -69,7 +69,7 @@ class OutputFolder:
     @contextmanager
     def writing(self, name: str) -> Iterator[Path]:
         """Like `replacing`. The file is checked again, since the user may have edited it during the work."""
-        # A file is recognized by its neighbours, which are about to change.
+        # Stamp these first: `recognize` looks at the neighbouring files, which are about to change.
         while self._recognized:
             self._write_stamp(*self._recognized.popitem())
         target = self.path / name
@@ -82,7 +82,7 @@ class OutputFolder:
             self._write_stamp(name, new)
 
     def _require_ours(self, name: str) -> str:
-        """The mark of what has that name now, or nothing if the name is free."""
+        """Raises unless the name is free or the file is ours. Returns the file's mark, if it exists."""
         path, stamp = self.path / name, self._stamp(name)
         if not os.path.lexists(path):
             return ""
@@ -111,8 +111,8 @@ class OutputFolder:
             partial.write_text("".join(f"{mark}\n" for mark in marks if mark), "utf-8")
 
 
-def _spare(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
-    """Files are compared by inode, which sees through links, `..` and a file system that ignores case."""
+def _refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
+    """Refuses an output that is also an input. Inodes see through links, `..` and differences of case."""
     # Resolved first, because `new/../a` names nothing until the command has made `new`.
     taken = {_inode(file): output for output in outputs for file in _files(output.resolve())}
     for source in inputs if taken else ():

@@ -18,7 +18,7 @@ PINS = {
 
 
 def pinned_file(model: str, name: str) -> str:
-    """The path of one of a pinned model's files. Given a commit, the client asks nothing if it is cached."""
+    """The path of one of a pinned model's files. If it is cached, no request is made."""
     from huggingface_hub import hf_hub_download
 
     return hf_hub_download(model, name, revision=PINS[model])

@@ -20,6 +20,6 @@ def turn_off() -> None:
     for name, value in OPT_OUTS.items():
         if not os.environ.get(name):
             os.environ[name] = value
-    # A program that loaded ONNX Runtime before us is past the variable, but its events can still be stopped.
+    # If ONNX Runtime is loaded already, it has missed the variable, but its events can still be stopped.
     if runtime := sys.modules.get("onnxruntime"):
         runtime.disable_telemetry_events()

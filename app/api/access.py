@@ -31,7 +31,7 @@ def tenant_of(headers: Headers, settings: Settings) -> str:
 
 
 def _is_local_name(host: str) -> bool:
-    """An address, or a name that no one else's DNS answers for."""
+    """Whether the host is an IP address or a local name, which another site's DNS cannot control."""
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
     try:
         ipaddress.ip_address(name)

@@ -93,8 +93,6 @@ async def read_form(headers: Headers, body: bytes) -> AskRequest:
     # A form sends its blank fields too.
     fields = {name: value for name, value in fields.items() if value != "" or name == "question"}
     for name in fields.keys() & {"history", "screen_size"}:
-        text = fields[name]
-        fields[name] = parse_json(
-            text.encode(errors="replace") if isinstance(text, str) else text, f"`{name}`"
-        )
+        data = fields[name].encode(errors="replace") if isinstance(fields[name], str) else fields[name]
+        fields[name] = parse_json(data, f"`{name}`")
     return validate(AskRequest, fields)

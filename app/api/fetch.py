@@ -30,7 +30,7 @@ async def fetch_image(text: str, hosts: Sequence[str]) -> bytes:
             async for piece in response.content.iter_any():
                 pieces.append(piece)
                 if ticket:
-                    ticket.hold_bytes(len(piece))
+                    ticket.hold(bytes=len(piece))
     except (aiohttp.ClientError, TimeoutError, UnicodeError) as error:
         raise _failed(type(error).__name__) from None
     return b"".join(pieces)

@@ -1,4 +1,4 @@
-"""What the server runs: the API, or the reason why there is none while vLLM has yet to name its model."""
+"""The ASGI application. Until vLLM has named its model it answers 503, and after that it is the API."""
 
 import asyncio
 import logging
@@ -23,7 +23,7 @@ from vga_common.errors import InputError
 log = logging.getLogger(__name__)
 
 _ASK_SECONDS = 2
-_RETRY_SECONDS = 15  # After a failure to load the model that vLLM named, which may have asked the Hub.
+_RETRY_SECONDS = 15  # Loading a model may call the Hub, so a failed load is retried less often.
 
 
 class Gateway:
@@ -38,7 +38,7 @@ class Gateway:
 
     @property
     def admission(self) -> Admission | None:
-        """None while it waits: no request is in progress then, so there is nothing to drain."""
+        """None until the API has started. No request is in progress before that, so none needs draining."""
         return self._api.state.admission if self._api else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

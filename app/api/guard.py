@@ -30,14 +30,14 @@ class _HungUpError(Exception):
 
 
 class _Exchange:
-    """One request's channel, and how far each direction has come."""
+    """Wraps one request's `receive` and `send`, and tracks how much has been read and sent."""
 
     def __init__(self, receive: Receive, send: Send, admission: Admission) -> None:
         self.id = uuid.uuid4().hex[:24]
         self.status = 0
         self.read_all = False
         self.ending: Message | None = None
-        """Held back until the request has given up its place, which the caller's next one may need."""
+        """The last message. It waits until the request has left the queue, so that the caller's next fits."""
         self._receive, self._send, self._admission = receive, send, admission
 
     async def receive(self) -> Message:
@@ -50,7 +50,7 @@ class _Exchange:
             self.status = message["status"]
             headers = MutableHeaders(scope=message)
             headers["X-Request-Id"] = self.id
-            if self._admission.stopping:  # so that the caller's next request finds another gateway
+            if self._admission.stopping:  # Closing sends the caller's next request to another gateway.
                 headers["Connection"] = "close"
         elif not message.get("more_body"):
             self.ending = message
@@ -61,7 +61,7 @@ class _Exchange:
         if self.status:  # A stream has begun, so the failure is its last event.
             return await self.send({"type": "http.response.body", "body": event(error.body(), event_name)})
         response = error_response(error)
-        if not self.read_all:  # Kept open, the connection would be read for as long as the caller sends.
+        if not self.read_all:  # An open connection would be read for as long as the caller sends.
             response.headers["Connection"] = "close"
         await self.send(
             {"type": "http.response.start", "status": error.status, "headers": response.raw_headers}
@@ -156,5 +156,5 @@ async def _read_body(exchange: _Exchange, ticket: Ticket) -> list[bytes]:
         if message["type"] == "http.disconnect":
             raise _HungUpError
         pieces.append(message.get("body", b""))
-        ticket.hold_bytes(len(pieces[-1]))
+        ticket.hold(bytes=len(pieces[-1]))
     return pieces

@@ -53,7 +53,7 @@ def ops_routes(pipeline: Pipeline, admission: Admission) -> APIRouter:
 
     @router.get("/docs", include_in_schema=False)
     async def docs() -> Response:
-        """From our own files, so that it works offline and no one else's script sees a key."""
+        """Serves Swagger UI from local files, so that it works offline and no other site sees a key."""
         return get_swagger_ui_html(
             openapi_url="openapi.json",
             title="VGA",

@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 RETRY_AFTER_SECONDS = 2
 BEARER = Depends(HTTPBearer(auto_error=False))
-"""Only for the OpenAPI document: the guard checks the key."""
+"""This only puts the key in the OpenAPI document. The guard checks it."""
 ERRORS: dict[int | str, dict[str, Any]] = {
     "4XX": {"description": 'Bad input, as `{"error": {"message", "type", "param", "code"}}`.'},
     "5XX": {"description": "No engine can answer, or time ran out. The same shape."},
@@ -32,7 +32,7 @@ ERRORS: dict[int | str, dict[str, Any]] = {
 
 
 def parse_json(data: bytes, what: str = "The body") -> Any:
-    # Each value costs some fifty times its text, and the parser holds the interpreter while it builds them.
+    # A parsed value takes some fifty times the memory of its text, and the parser holds the GIL meanwhile.
     if len(data) > MAX_JSON_VALUES and sum(map(data.count, b",[{")) > MAX_JSON_VALUES:
         message = f"{what} has more than {MAX_JSON_VALUES:,} commas and brackets."
         raise InputError(message, code="body_too_large")
@@ -92,7 +92,7 @@ class EventStream(StreamingResponse):
 
 
 def json_schema(model: type[BaseModel]) -> dict[str, Any]:
-    """With its definitions written in place, since OpenAPI would look for them in the document's root."""
+    """The model's schema with `$defs` inlined, since OpenAPI would look for them in the document's root."""
     schema = model.model_json_schema()
     definitions = schema.pop("$defs", {})
 

@@ -75,7 +75,7 @@ def _summary(reply: "AskReply") -> str:
     status = reply.status.replace("_", " ")
     if target := reply.target:
         status += f": tap {target.tap[0]}, {target.tap[1]} (confidence {target.confidence:.2f})"
-    # Text from a screen must not drive the terminal.
+    # Text from a screen must not send escape codes to the terminal.
     return "".join(char for char in f"{reply.answer}\n{status}" if char.isprintable() or char == "\n")
 
 

@@ -86,5 +86,5 @@ def engine(
 
 
 def _vllm_program() -> str:
-    """The one beside this interpreter comes first: it has our plugin."""
+    """Prefers the `vllm` in this environment, since that one has our plugin."""
     return shutil.which("vllm", path=sysconfig.get_path("scripts")) or shutil.which("vllm") or ""

@@ -11,7 +11,7 @@ from screens.prompt.prompter import Prompt
 
 
 class Sampling(BaseModel):
-    """The options that reach an engine, under OpenAI's and vLLM's names. No other ever does."""
+    """The only options that reach an engine, under OpenAI's and vLLM's names."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 

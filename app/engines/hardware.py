@@ -16,8 +16,5 @@ def fastest_dtype(on: str) -> str:
         return "float16"
     # Where a CPU has no instructions for it, bfloat16 is emulated, and several times slower.
     capabilities = torch.cpu.get_capabilities()
-    return (
-        "bfloat16"
-        if any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
-        else "float32"
-    )
+    is_native = any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    return "bfloat16" if is_native else "float32"

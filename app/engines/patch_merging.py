@@ -1,6 +1,6 @@
-"""SmolVLM's vision tower, with neighbouring patches that look alike run as one. It imports only torch.
+"""Speeds up SmolVLM's vision tower by merging neighbouring patches that look alike. It imports only torch.
 
-Half of a screenshot is background, bars and rules. Joining more than two by two costs accuracy.
+Half of a screenshot is background, bars and rules. Merging squares larger than 2x2 costs accuracy.
 """
 
 from typing import Any
@@ -8,20 +8,20 @@ from typing import Any
 import torch
 
 _SIDE = 2
-_ALIKE = 8 / 127.5  # Eight levels of 255, in the processor's scale: JPEG's noise, but not the faintest text.
+_ALIKE = 8 / 127.5  # 8 levels of 255, in the processor's scale: above JPEG's noise, below faint text.
 
 
-def quicken_tower(tower: Any) -> None:
-    """Takes transformers' tower or vLLM's. Neither is ever given a padded tile."""
+def enable_patch_merging(tower: Any) -> None:
+    """Changes transformers' or vLLM's tower in place. It ignores padding, since we send no padded tile."""
     for layer in tower.encoder.layers:  # On a CPU, the exact GELU costs a quarter of its tanh approximation.
         layer.mlp.activation_fn = torch.nn.GELU()
-    layers = _Layers(tower.encoder.layers, tower.embeddings.patch_size)
-    tower.embeddings.register_forward_pre_hook(layers.look, with_kwargs=True)
+    layers = _MergedLayers(tower.encoder.layers, tower.embeddings.patch_size)
+    tower.embeddings.register_forward_pre_hook(layers.find_groups, with_kwargs=True)
     tower.encoder.layers = torch.nn.ModuleList([layers])
 
 
 def leaders(tile: Any, patch: int) -> Any:
-    """For each patch of a tile, the first one in its square that looks the same."""
+    """For each patch of a tile, the index of the first patch in its 2x2 square that looks the same."""
     patches = torch.nn.functional.pixel_unshuffle(tile, patch).permute(1, 2, 0)
     places = torch.arange(patches.shape[0] * patches.shape[1], device=tile.device).view(1, *patches.shape[:2])
     squares = torch.nn.functional.pixel_unshuffle(places, _SIDE).flatten(1).T
@@ -31,13 +31,13 @@ def leaders(tile: Any, patch: int) -> Any:
     return places.flatten().index_put((squares,), first)
 
 
-class _Layers(torch.nn.Module):  # type: ignore[misc]
+class _MergedLayers(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, layers: Any, patch: int) -> None:
         super().__init__()
         self.layers = layers
         self._patch = patch
 
-    def look(self, embeddings: Any, args: Any, kwargs: dict[str, Any]) -> None:
+    def find_groups(self, embeddings: Any, args: Any, kwargs: dict[str, Any]) -> None:
         self._leaders = [leaders(tile, self._patch) for tile in kwargs["pixel_values"]]
 
     def forward(self, tiles: Any, *_: Any, **__: Any) -> Any:
@@ -48,7 +48,7 @@ class _Layers(torch.nn.Module):  # type: ignore[misc]
         counts = counts.to(patches.dtype)
         states = patches.new_zeros(len(counts), patches.shape[1]).index_add_(0, groups, patches)
         states = (states / counts[:, None])[None]
-        # A joined patch draws as much attention as its members did together.
+        # A merged patch draws as much attention as its members did together.
         weights = counts.log().view(1, 1, 1, -1)
         for layer in self.layers:
             states = layer(states, weights)

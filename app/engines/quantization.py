@@ -13,13 +13,13 @@ _HADAMARD = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * 5) / 
 
 
 def can_pack(weight: Any) -> bool:
-    """A CPU with bfloat16 instructions runs the model in that, and is left alone."""
+    """Whether FBGEMM can take this weight. A CPU that runs the model in bfloat16 has no need of it."""
     is_x86 = torch.backends.quantized.engine in ("x86", "fbgemm")
     return is_x86 and (weight.device.type, weight.dtype) == ("cpu", torch.float32)
 
 
 class HalfLinear(torch.nn.Module):  # type: ignore[misc]
-    """Float16 weights: all that a bfloat16 checkpoint holds, and half as much to read for each token."""
+    """Float16 weights, which keep a bfloat16 checkpoint's precision and halve the reads for each token."""
 
     def __init__(self, weight: Any, bias: Any) -> None:
         super().__init__()
@@ -30,7 +30,7 @@ class HalfLinear(torch.nn.Module):  # type: ignore[misc]
 
 
 class Int8Linear(torch.nn.Module):  # type: ignore[misc]
-    """Integer weights and inputs, which also halve the arithmetic.
+    """Int8 weights and inputs, which cut the arithmetic as well as the reads.
 
     A few channels of a transformer's inputs are huge, and would leave the rest no bits. So inputs and weights
     are both rotated, which spreads those channels and keeps the product, and each token gets its own scale.
@@ -64,7 +64,7 @@ class Int8Linear(torch.nn.Module):  # type: ignore[misc]
 
 
 class _Fused:
-    """Layers that are given the same input, as one product."""
+    """Computes several layers that take the same input with one matrix product."""
 
     def __init__(self, layers: list[Any], kind: Callable[[Any, Any], Any]) -> None:
         bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])

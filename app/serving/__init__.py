@@ -1,1 +1,1 @@
-"""One request's way from decoded input to reply, with the caches and limits on that way."""
+"""The stages of a request from decoded input to reply, with their caches and limits."""

@@ -13,7 +13,7 @@ from app.settings import Settings
 from vga_common.errors import InputError
 
 _BODIES_HELD = 4  # All bodies in progress may together take this many times the limit for one.
-_PIXELS_EACH = 4_000_000  # a large phone's screen, for each place in the queue
+_PIXELS_EACH = 4_000_000  # Each place in the queue is allowed one large phone screen.
 
 
 @dataclass(eq=False)
@@ -24,12 +24,9 @@ class Ticket:
     bytes: int = 0
     pixels: int = 0
 
-    def hold_bytes(self, count: int) -> None:
-        self.bytes += count
-        self.admission.check(self)
-
-    def hold_pixels(self, count: int) -> None:
-        self.pixels += count
+    def hold(self, *, bytes: int = 0, pixels: int = 0) -> None:
+        self.bytes += bytes
+        self.pixels += pixels
         self.admission.check(self)
 
 
@@ -41,7 +38,7 @@ class Admission:
         self._settings = settings
         self._max_body = settings.max_body_mb * 2**20
         self._max_pixels = MAX_REQUEST_PIXELS + _PIXELS_EACH * settings.max_requests
-        self._tickets: tuple[Ticket, ...] = ()  # replaced, never changed, since worker threads read it
+        self._tickets: tuple[Ticket, ...] = ()  # It is immutable, since worker threads read it.
         self._closes_at: float | None = None
         metrics.max_in_flight.set(settings.max_requests)
         metrics.in_flight.set_function(lambda: len(self._tickets))

@@ -43,7 +43,7 @@ class Asker:
 
         chunks: list[Chunk] = []
         image_tokens, streamed = 0, ""
-        # A family that cannot point has nothing to add to the locator.
+        # If the model cannot give coordinates, the locator answers a `locate` alone.
         if task != "locate" or self._family.coordinate_scale:
             sampling = self._sampling(request, task)
             prompt = await pipeline.prompt(trace, turns, sampling)
@@ -51,7 +51,7 @@ class Asker:
             held = _HELD_TOKENS if self._model.calibrated and not request.history else 0
             text = ""
             async with (
-                self._reading(trace, screen, task),
+                self._read_meanwhile(trace, screen, task),
                 aclosing(pipeline.generate(trace, prompt, sampling)) as stream,
             ):
                 async for chunk in stream:
@@ -103,8 +103,8 @@ class Asker:
         return Sampling(max_tokens=request.max_tokens, logprobs=self._model.calibrated)
 
     @asynccontextmanager
-    async def _reading(self, trace: Trace, screen: Screen, task: Task) -> AsyncIterator[None]:
-        """Reads the screen while the model generates. A `locate` waits: its point needs only a band."""
+    async def _read_meanwhile(self, trace: Trace, screen: Screen, task: Task) -> AsyncIterator[None]:
+        """Reads the screen while the model generates. A `locate` later reads only around its point."""
         if task == "locate" or screen.has_lines:
             yield
             return

@@ -49,7 +49,7 @@ def _served_by(urls: list[str]) -> str:
 
 
 def _model_of(name: str, root: str) -> str:
-    """By a name where it has one, since the folder `root` may be on another machine."""
+    """Our reference for the model that vLLM serves. A name is preferred, as `root` may be remote."""
     model, _, version = name.partition("@")
     if PINS.get(model) == version:
         return model

@@ -46,7 +46,7 @@ class Pipeline:
         self.engine = engine
         self.screens = ScreenCache(cache_bytes, metrics)
         self.metrics = metrics
-        # Few slots, because each reading of a screen already uses several cores.
+        # There are few slots, because OCR of one screen already uses several cores.
         self._scheduler = Scheduler(max(thread_count(), 2), on_wait=metrics.stages.labels("queue").observe)
         metrics.queued.set_function(lambda: len(self._scheduler.queue))
 
@@ -104,7 +104,7 @@ class Pipeline:
                 raise InputError(message, code="image_too_large", param="messages")
             # A small file can hold many pixels, so the bound on bytes is not enough.
             if ticket := current_ticket.get():
-                ticket.hold_pixels(screen.size[0] * screen.size[1])
+                ticket.hold(pixels=screen.size[0] * screen.size[1])
             return self.model.picture(screen, task, attachment.resolution, attachment.screen_text)
 
         return [

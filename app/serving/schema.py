@@ -52,8 +52,8 @@ class AskRequest(_Strict):
             return data
         given = without_nulls(data)
         if isinstance(question := given.get("question"), str) and len(question) <= MAX_QUESTION_CHARS:
-            given["question"] = unicodedata.normalize("NFC", question)  # as OCR spells an accent
-        # Only the first is reported, and listing a million would take seconds.
+            given["question"] = unicodedata.normalize("NFC", question)  # OCR composes accents too.
+        # Only the first unknown field is reported, and pydantic would take seconds to list a million.
         for unknown in [name for name in given if name not in cls.model_fields][1:]:
             del given[unknown]
         return given | {"resolution": "336"} if given.get("resolution") == 336 else given

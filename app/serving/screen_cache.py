@@ -15,7 +15,7 @@ from screens.image import content_id, decode
 from screens.screen import Screen
 from vga_common.errors import InputError
 
-_READING_BYTES = 200_000  # an allowance for one screen's lines and elements
+_ELEMENT_BYTES = 200_000  # This is an allowance for one screen's lines and elements.
 
 V = TypeVar("V")
 
@@ -32,7 +32,7 @@ class Upload:
 
     @cached_property
     def id(self) -> str:
-        """Covers all that was sent, so that a `screen_id` brings back that and nothing else."""
+        """A hash of the image, hierarchy and size, so that a `screen_id` recalls exactly those."""
         if not (self.hierarchy or self.screen_size):
             return self.image_id
         hierarchy = self.hierarchy.encode() if isinstance(self.hierarchy, str) else self.hierarchy or b""
@@ -40,7 +40,7 @@ class Upload:
 
 
 class ScreenCache:
-    """Files are a twentieth the size of their pixels, so they are remembered long after those are dropped."""
+    """Keeps uploads and decoded screens apart. An upload is a twentieth the size, so it stays longer."""
 
     def __init__(self, max_bytes: int, metrics: Metrics) -> None:
         self._metrics = metrics
@@ -75,7 +75,7 @@ class ScreenCache:
             screen = Screen(decode(upload.image))
         with self._lock:
             _keep(self._uploads, key, upload)
-            # Of two requests that decoded it at once, both take the first's, so that it is read only once.
+            # If two requests decoded it at once, both use the first copy, so that OCR runs only once.
             return _keep(self._screens, key, screen)
 
 
@@ -89,4 +89,4 @@ def _upload_bytes(upload: Upload) -> int:
 
 def _screen_bytes(screen: Screen) -> int:
     nodes = len(screen.hierarchy.nodes) if screen.hierarchy else 0
-    return screen.shot.pixels.nbytes + _READING_BYTES + 1000 * nodes
+    return screen.shot.pixels.nbytes + _ELEMENT_BYTES + 1000 * nodes

@@ -14,7 +14,8 @@ import sys
 from pathlib import Path
 
 from app.embedded import EMBEDDED_MODEL
-from loadtest.harness.stack import environment, gateway_at
+from loadtest.harness.programs import environment
+from loadtest.harness.stack import gateway_at
 
 HERE = Path(__file__).parent
 IMAGE = HERE.parents[1] / "examples" / "order.png"
@@ -37,17 +38,8 @@ def main() -> None:
     args = parser.parse_args()
     python = environment("agent-clients", *PYPI) / "python"
     (folder := python.parents[1] / "node").mkdir(exist_ok=True)
-    npm = [
-        "npm",
-        "install",
-        "--prefix",
-        str(folder),
-        "--ignore-scripts",
-        "--no-audit",
-        "--no-fund",
-        "--silent",
-    ]
-    subprocess.run([*npm, *NPM], check=True)
+    flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--silent"]
+    subprocess.run(["npm", "install", "--prefix", folder, *flags, *NPM], check=True)
     script = shutil.copy(HERE / "from_npm.mjs", folder)  # Node looks for packages beside the script.
     commands: dict[str, list[str | Path]] = {
         pin.partition("==")[0]: [python, HERE / "from_pypi.py"] for pin in PYPI

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 _PEAK_FLOPS, _PEAK_BYTES = 312e12, 2039e9
-_LANGUAGE_PARAMETERS, _LAYERS, _WIDTH = 7.11e9, 32, 4096  # without the embeddings, which are only looked up
+_LANGUAGE_PARAMETERS, _LAYERS, _WIDTH = 7.11e9, 32, 4096  # Embeddings need no arithmetic.
 _TOWER_FLOPS = 0.37e12  # 577 tokens through 23 layers of CLIP ViT-L
 _KV_BYTES = 2 * _LAYERS * 8 * 128 * 2  # per token: keys and values of 8 heads
 _PATHS = {"anyres": (1968, 5), "336": (576, 1)}  # image tokens and views of a 1080x1920 screen

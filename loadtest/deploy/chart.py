@@ -3,20 +3,18 @@
 import json
 import subprocess
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from loadtest.harness.programs import from_conda
+from vga_common.types import Json
 
 PROJECT = Path(__file__).parents[2]
 CHART = PROJECT / "helm"
 
-Json = dict[str, Any]
-
 
 def helm(*arguments: str | Path, values: Json | None = None) -> str:
-    """Its output. Anything on standard error, such as a warning from the API server, is a failure."""
+    """Runs helm and returns its output. Any standard error, even a warning, is a failure."""
     command = [from_conda("helm", "kubernetes-helm", "4.2.0"), *arguments, *(["-f", "-"] if values else [])]
     done = subprocess.run(command, input=json.dumps(values), capture_output=True, text=True, check=False)
     if done.returncode or done.stderr:

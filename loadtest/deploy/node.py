@@ -21,11 +21,12 @@ from pathlib import Path
 import psutil
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from loadtest.deploy.chart import PROJECT, Json
+from loadtest.deploy.chart import PROJECT
 from loadtest.harness.programs import from_conda
 from loadtest.harness.servers import answers
 from model_store.store import Store
 from screens.language.embedding import Embedder
+from vga_common.types import Json
 
 _RESOLVER = {"hosts": "", "host.conf": "multi on\n", "nsswitch.conf": "hosts: files\npasswd: files\n"}
 
@@ -66,7 +67,7 @@ def wait_until(ready: Callable[[], object], what: str, seconds: float = 900, pau
 class Node:
     folder: Path
     stack: ExitStack
-    """Ends every container."""
+    """Closing it ends every container."""
     images: Mapping[str, Image]
     secrets: Mapping[str, Mapping[str, str]]
     claims: Mapping[str, Path] = field(default_factory=dict)
@@ -78,7 +79,7 @@ class Node:
 
     def publish(self, services: Mapping[str, Sequence["Pod"]]) -> None:
         lines = [f"{pod.address} {name}.vga.svc\n" for name, pods in services.items() for pod in pods]
-        with (self.folder / "etc" / "hosts").open("r+") as hosts:  # In place, and never empty.
+        with (self.folder / "etc" / "hosts").open("r+") as hosts:  # Pods have it mounted, so overwrite it.
             hosts.write("".join(["127.0.0.1 localhost\n", *lines]).ljust(4096, "\n"))
 
     def start(self, owner: Json) -> "Pod":
@@ -127,7 +128,7 @@ class Pod:
         self._spawn(self._container, self._container["lifecycle"]["preStop"]["exec"]["command"]).wait()
 
     def terminate(self) -> None:
-        """SIGTERM, after which it must exit cleanly within its grace period."""
+        """Sends SIGTERM, after which the pod must exit cleanly within its grace period."""
         (first,) = psutil.Process(self._process.pid).children()
         first.send_signal(signal.SIGTERM)
         self.wait(self._spec["terminationGracePeriodSeconds"])

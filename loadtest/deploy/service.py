@@ -20,10 +20,11 @@ from pathlib import Path
 
 import httpx
 
-from loadtest.deploy.chart import PROJECT, Json, dashboard_queries, render
+from loadtest.deploy.chart import PROJECT, dashboard_queries, render
 from loadtest.deploy.node import Image, Node, Pod, checkout_image, tiny_version, wait_until
 from loadtest.harness.programs import from_debian
 from loadtest.harness.servers import CPU_SERVE, VLLM_ENV, cpu_build, free_port, process
+from vga_common.types import Json
 
 # What a CPU needs instead of the A100's flags. The rest of them stay.
 _CPU_FLAGS = [
@@ -116,7 +117,7 @@ def _locust(url: str, key: str, prefix: Path) -> Iterator[subprocess.Popen[bytes
 
 @contextmanager
 def _prometheus(folder: Path, objects: dict[str, Json], services: dict[str, list[Pod]]) -> Iterator[str]:
-    """With the labels that the Prometheus Operator gives a ServiceMonitor's targets."""
+    """Runs Prometheus, with the labels that its Operator gives a ServiceMonitor's targets."""
     (rules := folder / "rules.json").write_text(json.dumps(objects["PrometheusRule/vga"]["spec"]))
     jobs = [
         {
@@ -141,7 +142,7 @@ def _prometheus(folder: Path, objects: dict[str, Json], services: dict[str, list
 def _empty_queries(prometheus: str, objects: dict[str, Json]) -> list[str]:
     queries = dashboard_queries(objects)
     queries["KEDA"] = objects["ScaledObject/vga"]["spec"]["triggers"][0]["metadata"]["query"]
-    # A quiet alert returns nothing, so it is what the alerts read that must exist.
+    # An alert that is not firing returns nothing, so the series that it reads are queried instead.
     for rule in objects["PrometheusRule/vga"]["spec"]["groups"][0]["rules"]:
         queries |= {
             f"{rule['alert']}: {s.split('{')[0]}": s for s in re.findall(r"[\w:]+{.*?}", rule["expr"])

@@ -3,15 +3,25 @@
 import asyncio
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 from model_store.backends.base import user_folder
 
 
+def environment(name: str, *requirements: str) -> Path:
+    """The `bin` folder of a virtual environment, for tools whose pins differ from ours."""
+    folder, uv = user_folder() / name, [sys.executable, "-m", "uv", "--quiet"]
+    if not (python := folder / "bin" / "python").exists():
+        subprocess.run([*uv, "venv", "--allow-existing", "--python", sys.executable, folder], check=True)
+    subprocess.run([*uv, "pip", "install", "--python", python, *requirements], check=True)
+    return python.parent
+
+
 def from_conda(program: str, package: str, version: str) -> Path:
-    """From conda-forge, through conda's own library, so that no conda program has to be installed first."""
-    prefix = user_folder("XDG_CACHE_HOME", ".cache") / f"{package}-{version}"
+    """Installs from conda-forge with the rattler library, so that conda itself is not needed."""
+    prefix = user_folder() / f"{package}-{version}"
     # Written last, so that an install that was cut short is finished the next time.
     if not (stamp := prefix / "installed").exists():
         asyncio.run(_install(f"{package}={version}", prefix))
@@ -33,10 +43,10 @@ async def _install(spec: str, prefix: Path) -> None:
 
 
 def from_debian(program: str, package: str) -> Path:
-    """The one on PATH, or else unpacked: installing the package would start its service."""
+    """The program on PATH, or else an unpacked copy, since installing the package would start its service."""
     if found := shutil.which(program):
         return Path(found)
-    prefix = user_folder("XDG_CACHE_HOME", ".cache") / package
+    prefix = user_folder() / package
     if not (path := prefix / "usr" / "bin" / program).exists():
         if not shutil.which("apt-get"):
             raise RuntimeError(f"`{program}` is not on PATH. Install {package}.")

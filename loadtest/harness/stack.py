@@ -3,7 +3,6 @@
 import base64
 import io
 import random
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -15,17 +14,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from loadtest.harness.servers import free_port, process, vllm
 from loadtest.harness.tiny_qwen import VLLM_FLAGS, tiny_qwen3_vl
-from model_store.backends.base import user_folder
 from screens.geometry import Box, Size
 from vga_common.types import Json
-
-
-def environment(name: str, *requirements: str) -> Path:
-    """The `bin` folder of a virtual environment under ~/.cache/vga, for tools with pins of their own."""
-    folder, uv = user_folder("XDG_CACHE_HOME", ".cache") / name, [sys.executable, "-m", "uv", "--quiet"]
-    subprocess.run([*uv, "venv", "--allow-existing", "--python", sys.executable, folder], check=True)
-    subprocess.run([*uv, "pip", "install", "--python", folder / "bin" / "python", *requirements], check=True)
-    return folder / "bin"
 
 
 @contextmanager
@@ -67,10 +57,8 @@ def screen(number: int, size: Size) -> tuple[bytes, Box]:
     draw = ImageDraw.Draw(image)
     for left in range(0, width, width // 4):
         draw.rectangle((left, 0, width, height // 4), tuple(chance.randbytes(3)))
-    at, font = (
-        (chance.randrange(8, width - 110), chance.randrange(height // 3, height - 50)),
-        ImageFont.load_default(24),
-    )
+    at = chance.randrange(8, width - 110), chance.randrange(height // 3, height - 50)
+    font = ImageFont.load_default(24)
     draw.text(at, "Continue", "black", font)
     image.save(file := io.BytesIO(), "PNG", compress_level=1)
     return file.getvalue(), Box(*map(int, draw.textbbox(at, "Continue", font)))

@@ -77,7 +77,7 @@ def tiny_qwen3_vl(folder: Path) -> Path:
     }
     images = Qwen2VLImageProcessorPil(image_mean=[0.5] * 3, image_std=[0.5] * 3, **geometry)
     (folder / "preprocessor_config.json").write_text(json.dumps(images.to_dict() | geometry))
-    # By hand, because the class that would write it needs torchvision.
+    # This file is written directly, because the class that would write it needs torchvision.
     video = geometry | {"video_processor_type": "Qwen3VLVideoProcessor"}
     (folder / "video_preprocessor_config.json").write_text(json.dumps(video))
     return folder

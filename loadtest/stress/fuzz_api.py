@@ -16,7 +16,8 @@ from typing import Any
 import httpx
 from pybase64 import b64encode_as_string
 
-from loadtest.harness.stack import environment, gateway_at, screen
+from loadtest.harness.programs import environment
+from loadtest.harness.stack import gateway_at, screen
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
@@ -54,18 +55,11 @@ def main() -> None:
             (path := Path(folder) / "openapi.json").write_text(json.dumps(narrowed(document, given)))
             options = {"url": url, "checks": CHECKS, "phases": phases, "max-examples": args.examples}
             options |= {"seed": 0, "request-timeout": 120, "suppress-health-check": "all"}
-            command = [
-                str(program),
-                "run",
-                str(path),
-                *(f"--{name}={value}" for name, value in options.items()),
-            ]
-            failed |= subprocess.run(command, cwd=folder, check=False).returncode != 0
+            flags = [f"--{name}={value}" for name, value in options.items()]
+            failed |= subprocess.run([program, "run", path, *flags], cwd=folder, check=False).returncode != 0
         lines = httpx.get(f"{url}/metrics").text.splitlines()
-        print(
-            *(line for line in lines if line.startswith("vga_requests_total") and line[-4:] != " 0.0"),
-            sep="\n",
-        )
+        counts = [line for line in lines if line.startswith("vga_requests_total") and line[-4:] != " 0.0"]
+        print(*counts, sep="\n")
     sys.exit(failed)
 
 

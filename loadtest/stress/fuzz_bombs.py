@@ -17,6 +17,7 @@ from collections.abc import Callable
 import httpx
 import psutil
 from PIL import Image
+from PIL.PngImagePlugin import putchunk
 
 from loadtest.harness.stack import gateway, screen, tiny_model
 
@@ -25,16 +26,11 @@ SCREEN = screen(0, (192, 352))[0]
 
 
 def png_bomb(side: int) -> bytes:
-    def chunk(kind: bytes, data: bytes) -> bytes:
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 1, 0, 0, 0, 0))
-    return (
-        b"\x89PNG\r\n\x1a\n"
-        + header
-        + chunk(b"IDAT", zlib.compress(bytes(side * (side // 8 + 1))))
-        + chunk(b"IEND", b"")
-    )
+    (file := io.BytesIO()).write(b"\x89PNG\r\n\x1a\n")
+    putchunk(file, b"IHDR", struct.pack(">IIBBBBB", side, side, 1, 0, 0, 0, 0))
+    putchunk(file, b"IDAT", zlib.compress(bytes(side * (side // 8 + 1))))
+    putchunk(file, b"IEND")
+    return file.getvalue()
 
 
 def webp_bomb() -> bytes:

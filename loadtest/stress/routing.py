@@ -23,7 +23,7 @@ from loadtest.harness.stack import chat_body, child_serving, gateway, screen, ti
 from loadtest.harness.tiny_qwen import VLLM_FLAGS
 
 SIZE = 320, 576
-CACHED = 160  # Its 180 tokens, in vLLM's whole blocks.
+CACHED = 160  # Of a screen's 180 tokens, vLLM caches this many, in whole blocks.
 FOLLOW_UPS = 3
 AGENTS = 8
 

@@ -106,7 +106,7 @@ class Soak:
         for number, found in self.logprobs.items():
             _, expected = reference.greedy(screen(number, SIZE)[0], question(number), 1)
             self.outcomes["right chat reply" if agree(found, expected) else "WRONG chat reply"] += 1
-        # Were many replies alike, one caller could get another's unnoticed.
+        # If many replies were alike, this check could not notice one caller getting another's.
         alike = sum(itertools.starmap(agree, itertools.pairwise(self.logprobs.values())))
         print(f"Consecutive replies too alike to tell apart: {alike}")
 
@@ -129,7 +129,7 @@ def question(number: int) -> str:
 
 async def run(count: int, model: str) -> Soak:
     port = free_port()
-    options = ("--max-requests", str(PLACES), "--cache-mb", "16")  # a cache that fills during the warm-up
+    options = ("--max-requests", str(PLACES), "--cache-mb", "16")  # It fills during the warm-up.
     with ExitStack() as engine:
         engine_url = engine.enter_context(vllm(model, *VLLM_FLAGS, port=port))
         with gateway("--model", model, "--vllm-url", engine_url, *options) as (url, pid):

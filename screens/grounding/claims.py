@@ -17,7 +17,7 @@ from screens.referents import position
 from screens.screen import Screen
 from vga_common.types import Json
 
-# A doubt is never a pass: true takes more than false does, and between them there is no verdict.
+# A wrong pass is the worst mistake, so `true` needs a margin. Between the two there is no verdict.
 _TRUE_ABOVE = 0.62
 _FALSE_BELOW = 0.5
 _SURE = 0.85
@@ -43,14 +43,16 @@ _TOP_BAR = re.compile(r"\b(?:header|toolbar|(?:app|top|title|action) bar)\b", re
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ClaimSignals:
+    """What the screen shows for and against a statement."""
+
     features: Features
     subject: Element | None
-    """The element that the statement is about, where it is on the screen."""
+    """The element that the statement is about, or None if it is not on the screen."""
     subject_confidence: float
     negated: bool
     contradicted: bool
-    """Whether the screen lacks a text or number that it gives, or shows a toggle the other way."""
+    """Whether the screen lacks a text or number that the statement gives, or a toggle disagrees with it."""
 
 
 def yes_odds(logprobs: Sequence[Json]) -> float:
@@ -62,20 +64,20 @@ def yes_odds(logprobs: Sequence[Json]) -> float:
     return math.log(chances["yes"] / chances["no"])
 
 
-def judge(evidence: Evidence, model_odds: float, calibrated: bool) -> tuple[bool | None, bool]:
+def judge(signals: ClaimSignals, model_odds: float, calibrated: bool) -> tuple[bool | None, bool]:
     """The verdict, and whether it is sure. `calibrated`: the weights were fitted on this model."""
-    # Any other model is taken at its word, next to what the screen shows.
+    # An uncalibrated model's log-odds are added to the screen's as they are.
     said = log_odds("claim", {"model": model_odds, "model_asked": 1}) if calibrated else model_odds
-    truth = chance(log_odds("claim", evidence.features) + said)
+    truth = chance(log_odds("claim", signals.features) + said)
     if truth < _FALSE_BELOW:
         return False, 1 - truth > _SURE
-    if truth < _TRUE_ABOVE or (evidence.contradicted and not evidence.negated):
+    if truth < _TRUE_ABOVE or (signals.contradicted and not signals.negated):
         return None, False
     return True, truth > _SURE
 
 
-def gather(locator: Locator, reader: Reader, screen: Screen, statement: str) -> Evidence:
-    """Each condition that the statement makes is a feature: met or unmet, and turned round by a "not"."""
+def gather(locator: Locator, reader: Reader, screen: Screen, statement: str) -> ClaimSignals:
+    """Tests each condition of the statement on the screen. A negation flips the sign of every feature."""
     elements = [element for element in screen.elements if element.layer != "navigation_bar"]
     quoted = [quote.text for quote in quotes(statement) if not _STATE.fullmatch(quote.text)]
     plain = statement
@@ -97,7 +99,7 @@ def gather(locator: Locator, reader: Reader, screen: Screen, statement: str) -> 
         kind: [find_text(text, elements) for text in texts[:8]] for kind, texts in literals.items() if texts
     }
     tests = {kind: float(all(found)) for kind, found in hits.items()}
-    # The value is what a statement says last.
+    # The value that a statement claims usually comes last, as in "The total is $24.50".
     kind = max(
         hits, key=lambda kind: statement.rfind(literals[kind][-1]) + len(literals[kind][-1]), default=""
     )
@@ -108,7 +110,7 @@ def gather(locator: Locator, reader: Reader, screen: Screen, statement: str) -> 
         opinion = reader.read(screen.elements, screen.size, f"What is the {' '.join(label)}?")
         tests[f"read_{kind}"] = opinion.support(values[0].text) / (1.01 - opinion.none - opinion.other)
     attributes = dict(_attributes(locator, screen, plain, subject))
-    # Where it says no more than that something is there, presence is the whole test.
+    # A statement that only says that something is there has its own features, since presence decides it.
     scope = "with" if attributes or _COUNT.search(plain) or _STATE.search(plain) else "only"
     presence = sum(p for _, p in ranked)
     tests |= attributes | {
@@ -122,24 +124,22 @@ def gather(locator: Locator, reader: Reader, screen: Screen, statement: str) -> 
     for name, met in tests.items():
         features |= {f"{name}_met": sign * met, f"{name}_unmet": sign * (1 - met)}
     contradicted = not all(tests.get(name, 1) for name in ("quote", "number", "toggle"))
-    return Evidence(features, subject if presence > 0.5 else None, confidence, sign < 0, contradicted)
+    return ClaimSignals(features, subject if presence > 0.5 else None, confidence, sign < 0, contradicted)
 
 
 def _negations(text: str, elements: Sequence[Element]) -> int:
-    """How many there are. The "No" of an unquoted "No thanks" negates nothing."""
+    """Counts negations, except those that start a label on the screen, such as "No thanks"."""
     starts = (found.start() for found in _NEGATION.finditer(text))
     pairs = Counter(tuple(words(text[start : start + _PAIR_CHARS])[:2]) for start in starts)
     return sum(n for pair, n in pairs.items() if len(pair) < 2 or not find_text(" ".join(pair), elements))
 
 
 def _beside_its_label(values: Sequence[Hit], subject: str, elements: Sequence[Element]) -> float | None:
-    """A value on the screen may still belong to something else."""
+    """How near the value stands to its label, since it may belong to another. None if no label shows."""
     label = " ".join(word for word in words(subject) if word not in words(values[0].text))
-    return (
-        max(nearness(hit.element, label, elements) for hit in values[:8])
-        if share_shown(label, elements)
-        else None
-    )
+    if not share_shown(label, elements):
+        return None
+    return max(nearness(hit.element, label, elements) for hit in values[:8])
 
 
 def _attributes(
@@ -152,10 +152,8 @@ def _attributes(
             sample = app[:3] if _TOP_BAR.search(text) else app
             yield "ground_color", sum(element.background == named for element in sample) / len(sample)
         elif subject:
-            yield (
-                "color",
-                float(named in (subject.color, subject.ink) or (named == subject.background != "white")),
-            )
+            is_backdrop = named == subject.background != "white"
+            yield "color", float(named in (subject.color, subject.ink) or is_backdrop)
     if subject is None:
         return
     if state := _STATE.search(text):
@@ -175,7 +173,7 @@ def _attributes(
 
 
 def _is_on(subject: Element, elements: Sequence[Element]) -> tuple[str, bool]:
-    """By its own state, its row's toggle, or else by standing out from the labels in line with it."""
+    """The test used, and its result: a toggle in its row, its own state, or a colour unlike its peers'."""
     x, y = subject.content.center
     toggles = [other for other in elements if other.checked is not None and other.layer == subject.layer]
     toggle = min(

@@ -47,7 +47,7 @@ class Grounder:
         return screen.hierarchy_use
 
     def locate(self, screen: Screen, request: str, said: str = "") -> Finding:
-        """The model's point, else the label that it quotes, else the locator's choice."""
+        """Finds what to tap. It tries the model's point, then a label that it quotes, then the locator."""
         pointed = self._points(screen, said)
         if pointed and (finding := self._follow_point(screen, said, pointed)):
             return finding
@@ -76,7 +76,7 @@ class Grounder:
     def answer(
         self, screen: Screen, question: str, said: str, logprobs: Sequence[float], overrule: bool
     ) -> Finding:
-        """With `overrule`, the answer is the likeliest of the model's, the layout's, and none."""
+        """Checks the model's answer. With `overrule`, a likelier one from the layout, or none, wins."""
         pointed = self._points(screen, said)
         if pointed and (finding := self._follow_point(screen, said, pointed)):
             return finding
@@ -87,11 +87,10 @@ class Grounder:
             return _finding(said, None, "not_on_screen" if legible else "unverified")
         if overrule and legible:
             source, confidence = answers.decide(reading, opinion)
+        elif reading.complete:
+            source, confidence = "model", (1 + opinion.support(reading.short)) / 2
         else:
-            source, confidence = (
-                "model",
-                (1 + opinion.support(reading.short)) / 2 if reading.complete else _CONTRADICTED,
-            )
+            source, confidence = "model", _CONTRADICTED
         status: Status = "grounded" if confidence >= answers.SURE else "unverified"
         if source == "none":
             return _finding(NOT_ON_SCREEN, None, "not_on_screen")
@@ -102,16 +101,16 @@ class Grounder:
         return _finding(said, reading.short or None, status if reading.complete else "unverified", targets)
 
     def check(self, screen: Screen, statement: str, model_odds: float, calibrated: bool) -> Finding:
-        evidence = claims.gather(self._locator, self._reader, screen, statement)
-        verdict, sure = claims.judge(evidence, model_odds, calibrated)
+        signals = claims.gather(self._locator, self._reader, screen, statement)
+        verdict, sure = claims.judge(signals, model_odds, calibrated)
         if verdict is None or not _is_legible(screen, statement):
             return _finding("That cannot be told from this screen.", None, "unverified")
         word = "Yes" if verdict else "No"
-        if evidence.subject:
-            answer = f"{word}. See {describe(evidence.subject, screen)}."
-            targets = (_of_element(screen, evidence.subject, evidence.subject_confidence),)
+        if signals.subject:
+            answer = f"{word}. See {describe(signals.subject, screen)}."
+            targets = (_of_element(screen, signals.subject, signals.subject_confidence),)
             return _finding(answer, word.lower(), "grounded" if sure else "unverified", targets, verdict)
-        if verdict == evidence.negated:  # The verdict rests on something not being there.
+        if verdict == signals.negated:  # The verdict rests on something not being there.
             return _finding(f"{word}. {NOT_ON_SCREEN}", None, "not_on_screen", verdict=verdict)
         return _finding(f"{word}.", word.lower(), "unverified", verdict=verdict)
 
@@ -119,7 +118,7 @@ class Grounder:
         return places(said, self._scale, screen.size)[:_MAX_POINTS] if self._scale else []
 
     def _follow_point(self, screen: Screen, said: str, pointed: Sequence[Place]) -> Finding | None:
-        """Reads only a crop. None if the point is off, and the label that the model gave it is elsewhere."""
+        """Checks the model's point against the elements near it. None if the label it quotes is elsewhere."""
         first, *rest = (_snap(screen, place.box) for place in pointed)
         target, element, near = first
         confidence = target.confidence
@@ -166,7 +165,7 @@ def _of_hit(screen: Screen, hit: Hit, confidence: float) -> Target:
 def _target(
     screen: Screen, element: Element | None, confidence: float, text: str, tap: tuple[int, int], box: Box
 ) -> Target:
-    """With no element, it is a model's point at nothing that we know."""
+    """`element` is None when the model points where no element was found."""
     x, y = (min(max(value, 0), side - 1) for value, side in zip(tap, screen.size, strict=True))
     return Target(
         text=text,
@@ -185,7 +184,7 @@ def _snap(screen: Screen, box: Box) -> tuple[Target, Element | None, Sequence[El
     element = element_at(box, near, screen.size)
     if element is None:
         return _target(screen, None, _BARE_POINT, "", box.center, box), None, near
-    # Where in a picture, a slider or a paragraph the model aims is the point of its answer.
+    # In a picture, a slider or a paragraph the exact spot matters, so the model's point is kept.
     wide = element.kind in ("image", "slider") or len(element.lines) > 1
     tap = box.center if wide and element.box.contains(*box.center) else element.tap
     confidence = _BARE_POINT if element.dimmed else _POINT_ON_ELEMENT
@@ -193,7 +192,7 @@ def _snap(screen: Screen, box: Box) -> tuple[Target, Element | None, Sequence[El
 
 
 def _named(said: str, elements: Sequence[Element]) -> tuple[Hit, ...]:
-    """The quoted labels, if the first, which is the one to tap, is really there."""
+    """Finds the labels that `said` quotes. Empty if the first, which is the one to tap, is missing."""
     found = [find_text(quote.text, elements) for quote in quotes(said)[:8]]
     return tuple(hits[0] for hits in found if hits) if found and found[0] else ()
 
@@ -205,5 +204,5 @@ def _absent(screen: Screen, request: str) -> Finding:
 
 
 def _is_legible(screen: Screen, question: str) -> bool:
-    """What OCR cannot read, it cannot rule out."""
+    """Whether OCR can read the script of both. If not, finding nothing does not show that it is absent."""
     return screen.legible and can_spell(question)

@@ -1,4 +1,4 @@
-"""What a sentence names, quoted text and coordinates, and where on a screen that is."""
+"""Finds the quoted text and the coordinates in a sentence, and the elements that they refer to."""
 
 import re
 import unicodedata
@@ -23,8 +23,8 @@ _PLACE = re.compile(rf"[<(\[]({_VALUE},{_VALUE}(?:,{_VALUE},{_VALUE})?)[>)\]]")
 _SPACELESS = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"(?:(?<![\w\-\u2212])[-\u2212])?\d+(?:[.,:]\d+)*|[{_SPACELESS}]|[^\W\d_{_SPACELESS}]+")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
-_MIN_LIKENESS = 86  # one misread letter in eight
-_SNAP_REACH = 0.03  # of the screen's short side
+_MIN_LIKENESS = 86  # This allows one misread letter in eight.
+_SNAP_REACH = 0.03  # How far a point may miss an element, as a share of the screen's short side.
 
 
 class Quote(NamedTuple):
@@ -35,7 +35,7 @@ class Quote(NamedTuple):
 
 class Place(NamedTuple):
     box: Box
-    """One pixel, for a point."""
+    """For a point, it is one pixel."""
     start: int
     end: int
 
@@ -44,7 +44,7 @@ class Place(NamedTuple):
 class Hit:
     element: Element
     text: str
-    """As the screen spells it."""
+    """The matched text, as the screen spells it."""
     likeness: float
     whole: bool
     """Whether it is all of the element's text."""
@@ -134,16 +134,16 @@ def _search(wanted: list[str], digits: list[str], element: Element) -> Hit | Non
         for start in interruptible(range(len(shown)))
         for end in range(start + max(len(wanted) - 2, 1), min(start + len(wanted) + 2, len(shown)) + 1)
         if [word for word in shown[start:end] if word[-1].isdigit()] == digits
-        # Two letters more make "unsubscribe" of "subscribe".
+        # The lengths must nearly agree, or "subscribe" would match "unsubscribe".
         and abs(sum(map(len, shown[start:end])) - len(target)) <= 1 + len(target) // 40
     )
     likeness, start, end = max(windows, default=(0, 0, 0))
-    # In a short word, one letter is another word.
+    # A short word must match exactly, since changing one letter makes another word.
     if likeness < (_MIN_LIKENESS if len(target) >= 8 else 100):
         return None
     if end + start == len(shown):
         return Hit(element, element.text, likeness / 100, whole=True)
     first, last = spans[-start].start(), spans[end - 1].end()
-    first -= first > 0 and unicodedata.category(element.text[first - 1]) == "Sc"  # its currency sign
+    first -= first > 0 and unicodedata.category(element.text[first - 1]) == "Sc"  # Keep a currency sign.
     last += element.text[last : last + 1] in ("%", "\u00b0", "\u20ac")
     return Hit(element, element.text[first:last], likeness / 100, whole=False)

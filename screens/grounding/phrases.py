@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from screens.grounding.mentions import words
 from screens.perception.elements import Element
 
-# Grammar, and the words with which people speak of any screen.
-_EMPTY = frozenset(
+# Function words, and words that people use about any screen, say nothing about this one.
+_STOP_WORDS = frozenset(
     """a an the this that these those there here it its s i me my we you your is are was were be been being
     am do does did has have had can could will would should of in on at to for from by with as and or
     than which what who when where why how many much any some see seen screen page app application show
@@ -14,11 +14,11 @@ _EMPTY = frozenset(
     contains read reads say says listed given mentioned available offered currently set called named
     labelled labeled titled""".split()  # noqa: SIM905
 )
-_STEM = 5  # Letters that two forms of a word are taken to share.
+_STEM = 5  # Words that share this many first letters count as forms of one word.
 
 
 def content_words(text: str) -> list[str]:
-    return [word for word in words(text) if word not in _EMPTY]
+    return [word for word in words(text) if word not in _STOP_WORDS]
 
 
 def stems(text: str) -> set[str]:

@@ -17,7 +17,7 @@ _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]+")
 
 
 def start_of_dump(text: str) -> int:
-    """Past any warnings that the device printed first."""
+    """The index at which the dump starts, after any warnings that the device printed first."""
     first = len(text) - len(text.lstrip())
     found = None if _OPENING.match(text, first) else _START.search(text)
     return found.start() if found and not holds_nodes(text[: found.start()]) else first

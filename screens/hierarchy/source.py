@@ -11,7 +11,7 @@ from screens.hierarchy.xml_dump import parse_xml
 
 
 def parse_hierarchy(source: str | bytes) -> Hierarchy | None:
-    """None for an empty or blank file, which is what a dump that failed leaves behind."""
+    """Parses a dump in any format. It gives None for a blank file, which a failed dump leaves behind."""
     if not isinstance(source, str):
         try:
             # The bytes decide, not the XML's declaration: PowerShell saves UTF-16 that says it is UTF-8.
@@ -48,7 +48,7 @@ def _parse(text: str, *, may_be_json: bool) -> Hierarchy | None:
 
 
 def _load_json(text: str, lines_before: int) -> Any:
-    # Before parsing, since each value costs some fifty times its text.
+    # This is checked first, since a parsed value takes some fifty times the memory of its text.
     if sum(map(text.count, ",[{")) > MAX_VALUES:
         raise malformed(f"has more than {MAX_VALUES:,} values")
     try:

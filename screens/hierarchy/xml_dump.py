@@ -17,7 +17,7 @@ from vga_common.errors import InputError
 _NUMBER = r"\s*(-?\d{1,10}(?:\.\d+)?)\s*"
 _BOUNDS = re.compile(rf"\s*\[{_NUMBER},{_NUMBER}\]\s*\[{_NUMBER},{_NUMBER}\]\s*")
 _IOS_TAPPABLE = re.compile("Button|Link|Cell|Key$|Switch|Field|TextView|Slider|Icon|Tab$|MenuItem")
-_WHEEL_ROW = 32  # points
+_WHEEL_ROW = 32  # The height of one row of a picker wheel, in iOS points.
 _ENDS_EARLY = (errors.XML_ERROR_NO_ELEMENTS, errors.XML_ERROR_UNCLOSED_TOKEN)
 
 
@@ -163,11 +163,11 @@ class _XmlReader:
         )
 
     def close(self) -> None:
-        """Part of the target protocol."""
+        """The XML parser requires this method of its target."""
 
 
 def _is_selected(tag: str, attributes: Mapping[str, str]) -> bool:
-    """WebDriverAgent gives a selected button the value 1. So may a count, so traits decide if listed."""
+    """A button's value of 1 may mean selected or be a count, so `traits` decides where the dump has it."""
     if attributes.get("selected") == "true":
         return True
     if "traits" in attributes:

@@ -1,6 +1,6 @@
 """What a request says about its target's kind, looks and place.
 
-Every reading is only a hint to the scorer, which learns how far to trust it.
+Everything parsed here is only a hint to the scorer, which learns how far to trust it.
 """
 
 import re
@@ -168,13 +168,13 @@ def parse(request: str, printed: Container[tuple[str, str]] = (), *, related: bo
 
 
 def _shortened(request: str) -> str:
-    """A long request states its wish at the start or at the end."""
+    """Keeps the two ends of a long request, since that is where it says what is wanted."""
     half = _MAX_CHARACTERS // 2
     return request if len(request) <= _MAX_CHARACTERS else f"{request[:half]} {request[-half:]}"
 
 
 def _masked(text: str, printed: Container[tuple[str, str]]) -> str:
-    """With NULs over what is quoted or copied from the screen."""
+    """The text with NULs over whatever is quoted or copied from the screen, so that it is not parsed."""
     masked = _QUOTED.sub(lambda match: "\0" * len(match[0]), text)
     for first, second in pairwise(re.finditer(r"\w+", masked)):
         if (first[0], second[0]) in printed and not {first[0], second[0]} & FILLER:
@@ -183,7 +183,7 @@ def _masked(text: str, printed: Container[tuple[str, str]]) -> str:
 
 
 def _anchors(text: str, masked: str) -> tuple[int, tuple[tuple[str, str], ...]]:
-    """Where the words for the target end, and the anchors that follow."""
+    """Where the words for the target end, and the relations to other elements that follow them."""
     for match in _RELATION.finditer(masked):
         relation, anchor = str(match.lastgroup), text[match.end() :]
         if relation == "between":
@@ -220,7 +220,7 @@ def _places(words: list[str], origin: str) -> tuple[int, int]:
 
 
 def _noun(words: list[str]) -> str:
-    """The first, unless it only qualifies the next, as in "photo button"."""
+    """The kind of element named by the first noun that does not qualify another, as in "photo button"."""
     for word, following in zip(words, [*words[1:], ""], strict=False):
         if word in _NOUNS and (following not in _NOUNS or word in ("radio", "toggle", "input")):
             return _NOUNS[word]

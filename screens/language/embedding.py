@@ -17,7 +17,7 @@ from vga_common.work import tenant
 WIDTH = 384
 MAX_TOKENS = 48
 _MAX_CHARACTERS = 8 * MAX_TOKENS
-_CACHED_TOKENS = 40_000  # 61 MB
+_CACHED_TOKENS = 40_000  # Their vectors take 61 MB.
 _BATCH_TOKENS = 1024
 
 
@@ -29,7 +29,7 @@ def unit(vectors: Floats) -> Floats:
 def _adapted(path: str, adapter: Mapping[str, Floats]) -> bytes:
     model = onnx.load(path)
     tensors = {tensor.name: tensor for tensor in model.graph.initializer}
-    # The exporter numbered the weights, but named each product after its layer.
+    # In the ONNX file a weight has only a number, but the MatMul that uses it is named after its layer.
     products = {node.name: node for node in model.graph.node}
     for layer in {name.rpartition(".")[0] for name in adapter}:
         node = products["/" + layer.replace(".", "/").replace("layer/", "layer.") + "/MatMul"]
@@ -59,7 +59,7 @@ class Embedder:
         self._lock = threading.Lock()
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        """One unit vector a string."""
+        """One unit vector for each string."""
         means = [states.mean(0) for states in self.tokens(texts)]
         return unit(np.array(means, np.float32).reshape(-1, WIDTH))
 

@@ -16,7 +16,7 @@ _WORDS = 30
 
 
 def task_features(question: str, embedder: Embedder) -> Floats:
-    """Without case or punctuation, which say more about the writer than about the task."""
+    """Hashed words and an embedding. Case and punctuation are dropped: they say little about the task."""
     words = split(question[: 20 * _WORDS])[:_WORDS]
     hashed = np.zeros(_BUCKETS, np.float32)
     openings = ["^" + " ".join(words[:length]) for length in range(4)]

@@ -43,7 +43,7 @@ def _weights(words: Sequence[str]) -> Floats:
 
 
 def likeness(words: Sequence[str], others: Sequence[str]) -> Floats:
-    """From 0 to 1 for each pair. A shared stem counts; a number must be exact."""
+    """How alike each pair of words is, from 0 to 1. A shared stem counts; a number must be exact."""
     ratio = cdist(words, others, scorer=Indel.normalized_similarity)
     prefix = cdist(words, others, scorer=Prefix.similarity)
     shorter = np.minimum.outer([len(word) for word in words], [len(word) for word in others])
@@ -55,9 +55,9 @@ def likeness(words: Sequence[str], others: Sequence[str]) -> Floats:
 
 class Overlap(NamedTuple):
     words: list[str]
-    """Of the phrase."""
+    """The words of the phrase."""
     found: Floats
-    """Words by labels: how well the label holds that word."""
+    """A row for each word and a column for each label: how well the label matches that word."""
     by_word: Floats
     """The same, weighted so that a label with every word sums to 1."""
     held: Floats
@@ -98,7 +98,7 @@ class Labels:
         )
 
     def spelling(self, phrase: str) -> dict[str, Floats]:
-        """Matches of the letters in order, whatever the spaces."""
+        """Features for how well the phrase's letters match each label's, ignoring spaces."""
         words = split(phrase)
         joined, spaced = "".join(words), f" {' '.join(words)} "
         core = "".join(word for word in words if word not in FILLER) or joined

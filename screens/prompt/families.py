@@ -54,7 +54,7 @@ class Family(ABC):
         return self.tile, self.tile
 
     def tokens(self, size: Size, single: bool) -> int:
-        """What an image costs that is sent at this size."""
+        """How many tokens an image costs when it is sent at this size."""
         return self.tile_tokens if single else self.tiled_tokens(size)
 
     def placeholder(self, size: Size, single: bool) -> str:
@@ -109,7 +109,7 @@ class LlavaNext(Family):
             rows -= (rows - int(round(height * (columns / width), 7))) // 2 * 2
         else:
             columns -= (columns - int(round(width * (rows / height), 7))) // 2 * 2
-        return self.tile_tokens + rows * (columns + 1)  # the overview, then rows that end in a newline token
+        return self.tile_tokens + rows * (columns + 1)  # Each row ends in a newline token.
 
     def _canvas(self, size: Size) -> Size:
         """The canvas that keeps most of the image's pixels, and among those the smallest."""
@@ -124,7 +124,7 @@ class LlavaNext(Family):
 
 @dataclass(frozen=True)
 class SmolVlm(Family):
-    """Left alone, its processor makes twelve tiles. Two hold a phone's text, and four a tablet's."""
+    """Its processor would make twelve tiles, but two are enough for a phone's text and four for a tablet."""
 
     name = "smolvlm"
     resample = "lanczos3"
@@ -209,7 +209,7 @@ class Qwen3Vl(Family):
         return self.tiled_tokens(size)
 
     def _snapped(self, size: Size, most: int) -> Size:
-        """Whole tiles, within the bounds on area. The processor leaves the result as it is."""
+        """Rounds a size to whole tiles within the bounds on area, so that the processor keeps it."""
         tiles = [round(side / self.tile) for side in size]
         area = math.prod(tiles) * self.tile**2
         if area > most:

@@ -21,13 +21,13 @@ from vga_common.types import Json
 Role = Literal["system", "user", "assistant"]
 
 _DROPPED = "(earlier screenshot left out)"
-# For a template that has no words of its own for tools. vLLM's hermes parser reads this form.
+# This is added when the chat template does not list tools. vLLM's hermes parser reads this form.
 _TOOLS = (
     "You can use these tools:\n{}\nTo use one, reply with\n"
     '<tool_call>\n{{"name": "its name", "arguments": {{...}}}}\n</tool_call>'
 )
-_SLACK = 8  # tokens that a template or a separator may add around one picture
-_MAX_CHARS_PER_TOKEN = 32  # far above any real text, to refuse a huge one without tokenizing it
+_SLACK = 8  # A template or a separator may add this many tokens around one picture.
+_MAX_CHARS_PER_TOKEN = 32  # No real text has more, so a huge one can be refused without tokenizing it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +148,7 @@ class Prompter:
         if picture.with_text and (
             rows := [self.template.escape(row) for row in text_rows(read(picture.screen))]
         ):
-            # The longest captures say more than a context holds.
+            # A long capture can have more text than fits, so its text may take only half the context.
             totals = accumulate(self.template.count(row) + 1 for row in rows)
             kept = sum(1 for _ in takewhile(lambda total: total <= context // 2, totals))
             yield "Text on the screen:\n" + "\n".join(rows[:kept])

@@ -18,7 +18,7 @@ from screens.prompt.views import View
 from vga_common.errors import InputError
 from vga_common.types import Json
 
-# LLaVA's templates move a turn's images to its front. Run first, this spells them out where they stand.
+# LLaVA's templates move a turn's images to its front. This prefix turns them into text, which stays put.
 _KEEP_ORDER = (
     "{% set kept = namespace(turns=[]) %}{% for turn in messages %}"
     "{% set text %}{% for part in turn['content'] %}"
@@ -53,7 +53,7 @@ class ChatTemplate:
 
         environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
         environment.globals["raise_exception"] = _raise
-        environment.filters["tojson"] = partial(json.dumps, ensure_ascii=False)  # as in transformers
+        environment.filters["tojson"] = partial(json.dumps, ensure_ascii=False)  # transformers does so too.
         for name in ("bos_token", "eos_token"):
             token = config.get(name) or ""
             environment.globals[name] = token["content"] if isinstance(token, dict) else token

@@ -35,7 +35,7 @@ class View:
         return self.family.tokens(self.size, self.single)
 
     def image(self) -> Image.Image:
-        """Pillow's filters, which the models were trained with, in a sixth of Pillow's time."""
+        """Resizes with the filters that the models were trained with, six times as fast as Pillow does."""
         whole = ImageData(*self.shot.size, PixelType.U8x3, self.shot.pixels.tobytes())
         view = ImageData(*self.size, PixelType.U8x3)
         Resizer().resize(whole, view, ResizeOptions(ResizeAlg.convolution(FilterType[self.family.resample])))

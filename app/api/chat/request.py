@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 from app.api.chat.tools import NamedTool, ResponseFormat, Tool, ToolCall, as_tool_result
 from app.api.fetch import is_url
 from app.engines.base import Sampling
-from app.limits import MAX_MESSAGES, MAX_SCHEMA_CHARS, MAX_TOOLS, check_image_count
+from app.limits import MAX_IMAGES, MAX_MESSAGES, MAX_SCHEMA_CHARS, MAX_TOOLS
 from app.model import Resolution
 from app.serving.pipeline import Attachment, SentTurn
 from app.serving.schema import without_nulls
@@ -138,7 +138,9 @@ class ChatRequest(Sampling):
         """The images that are given by URL, and so must be fetched."""
         parts = (part for message in self.messages for part in message.content)
         urls = [part.image_url.url for part in parts if isinstance(part, ImagePart)]
-        check_image_count(len(urls))
+        if len(urls) > MAX_IMAGES:
+            message = f"The request has {len(urls)} images; the limit is {MAX_IMAGES}."
+            raise InputError(message, code="too_many_images", param="messages")
         return set(filter(is_url, urls))
 
     def turns(self, fetched: Mapping[str, bytes]) -> list[SentTurn]:

@@ -28,7 +28,7 @@ class LocalEngine:
         self._context = min(int(text_config.get("max_position_embeddings", 4096)), _MAX_CONTEXT)
 
     def load(self) -> "LocalModel":
-        """On first use, since importing torch takes longer than a `locate` that needs no model."""
+        """Loads on first use, since importing torch takes longer than a `locate` that needs no model."""
         if self._model is None:
             gc.disable()  # The imports make a million objects and no garbage.
             try:

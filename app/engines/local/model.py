@@ -1,7 +1,9 @@
 """The local engine's model, with caches of image features and of prompt prefixes."""
 
+import random
 import warnings
 from collections.abc import Callable
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -13,15 +15,15 @@ from transformers.models.auto.image_processing_auto import AutoImageProcessor
 from app.engines import hardware
 from app.engines.base import Chunk, Sampling, Usage
 from app.engines.local.qwen import qwen_inputs
-from app.engines.local.sampling import Penalties, Reply, Seeding, generation_options
-from app.engines.patch_merging import quicken_tower
+from app.engines.local.sampling import TokenStreamer, generation_options, penalize, reseed
+from app.engines.patch_merging import enable_patch_merging
 from app.engines.quantization import HalfLinear, Int8Linear, can_pack, replace_linears
 from app.model import ServedModel
 from screens.prompt.prompter import Prompt
 from screens.prompt.views import View
 from vga_common.work import checkpoint
 
-# Its successor is missing from the oldest transformers that vLLM admits.
+# The argument that replaces it is missing from the oldest transformers that vLLM accepts.
 warnings.filterwarnings("ignore", "`past_key_values` is deprecated", FutureWarning)
 
 _FEATURE_BYTES = 128 * 2**20
@@ -43,7 +45,7 @@ class LocalModel:
         ).to(device)
         self._approximate = model.approximate and device == "cpu"
         if self._approximate:
-            quicken_tower(self._model.model.vision_model)
+            enable_patch_merging(self._model.model.vision_model)
         for module in self._model.modules():
             if type(module).__name__.endswith(("Attention", "MLP")):
                 module.register_forward_pre_hook(self._checkpoint)
@@ -54,7 +56,7 @@ class LocalModel:
         self._prefixes: LRUCache[tuple[Position, ...], Layers] = LRUCache(_PREFIX_BYTES, _size)
 
     def tune(self) -> None:
-        """Spend a few seconds once, to make every reply faster."""
+        """Converts the weights to int8 or float16 on an x86 CPU, which takes a few seconds once."""
         model = self._model
         if can_pack(model.lm_head.weight):
             if self._approximate:
@@ -66,11 +68,12 @@ class LocalModel:
         keys = iter([view.key for view in prompt.views for _ in range(view.tokens)])
         image_token = self._template.image_token_id
         positions = (tenant, *(next(keys) if token == image_token else token for token in prompt.token_ids))
-        reply = Reply(self._template.decode, sampling, emit)
+        streamer = TokenStreamer(self._template.decode, sampling, emit)
         options = generation_options(sampling)
-        processors = [reply.observe, Penalties(sampling, len(prompt.token_ids))]
+        processors = [streamer.keep_logprobs, partial(penalize, sampling, len(prompt.token_ids))]
         if options["do_sample"]:
-            processors.append(Seeding(sampling.seed))
+            seeds = random.Random(None if sampling.seed is None else sampling.seed % 2**64)
+            processors.append(partial(reseed, seeds))
         with torch.inference_mode():
             cache = self._cached_prefix(positions)
             checkpoint(ahead=_TOKEN_SECONDS * (len(prompt.token_ids) - cache.get_seq_length()))
@@ -80,36 +83,35 @@ class LocalModel:
                 cached = cache.get_seq_length()
             else:
                 inputs, cached = {}, cache.get_seq_length()
-                self._read(ids, prompt.views, tenant, cache)
+                self._prefill(ids, prompt.views, tenant, cache)
             self._model.generate(
                 input_ids=ids,
                 **inputs,
                 attention_mask=torch.ones_like(ids),
                 past_key_values=cache,
                 logits_processor=processors,
-                stopping_criteria=[reply.take],
+                stopping_criteria=[streamer.add_token],
                 **options,
             )
         layers = [(layer.keys, layer.values) for layer in cache.layers]
         if _size(layers) <= _PREFIX_BYTES:
             self._prefixes[positions] = layers
         ends = self._model.generation_config.eos_token_id
-        reply.finish(
-            ends if isinstance(ends, list) else [ends], Usage(ids.shape[1], cached, len(reply.tokens))
-        )
+        usage = Usage(ids.shape[1], cached, len(streamer.tokens))
+        streamer.finish(ends if isinstance(ends, list) else [ends], usage)
 
     def _checkpoint(self, *_: Any) -> None:
-        """Another request may run the model here. Only Qwen3-VL keeps a request's state on the model."""
+        """Lets another request run, then restores `rope_deltas`, which Qwen3-VL keeps on the shared model."""
         state = vars(self._model.model)
         offsets = state.get("rope_deltas")
         checkpoint()
         state["rope_deltas"] = offsets
 
-    def _read(self, ids: Any, views: list[View], tenant: str, cache: Any) -> None:
+    def _prefill(self, ids: Any, views: list[View], tenant: str, cache: Any) -> None:
         """Cache all but the last token, so that a request takes the same steps when it is repeated."""
         embeddings = self._model.get_input_embeddings()(ids)
         if views:
-            seen = torch.cat([self._see(view, tenant) for view in views])
+            seen = torch.cat([self._image_features(view, tenant) for view in views])
             embeddings[ids == self._template.image_token_id] = seen
         if (unread := embeddings[:, cache.get_seq_length() : -1]).numel():
             self._model.get_decoder()(inputs_embeds=unread, past_key_values=cache, use_cache=True)
@@ -128,7 +130,7 @@ class LocalModel:
                 cache.update(keys[:, :, :length], values[:, :, :length], index)
         return cache
 
-    def _see(self, view: View, tenant: str) -> Any:
+    def _image_features(self, view: View, tenant: str) -> Any:
         """One embedding per image token."""
         if (features := self._features.get((tenant, view.key))) is None:
             checkpoint(ahead=_VIEW_SECONDS)

@@ -16,7 +16,7 @@ def qwen_inputs(
     model: Any, processor: Any, views: list[View], ids: Any, cache: Any
 ) -> tuple[Any, dict[str, Any]]:
     """The cache that can be used, and the rest of `generate`'s arguments."""
-    model.model.rope_deltas = None  # Those of the last prompt would be taken for this one's.
+    model.model.rope_deltas = None  # Otherwise the last prompt's position offsets would be reused.
     if not views:
         return cache, {}
     is_image = ids == model.config.image_token_id

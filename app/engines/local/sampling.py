@@ -14,37 +14,26 @@ def generation_options(sampling: Sampling) -> dict[str, Any]:
         "max_new_tokens": sampling.max_tokens,
         "repetition_penalty": float(sampling.repetition_penalty),
     }
-    if sampling.temperature < 0.01:  # Any colder, and the scaled logits overflow.
+    if sampling.temperature < 0.01:  # A lower temperature would make the scaled logits overflow.
         return options | {"do_sample": False}
     chance = {"temperature": sampling.temperature, "top_p": sampling.top_p, "top_k": max(sampling.top_k, 0)}
     return options | chance | {"do_sample": True}
 
 
-class Penalties:
-    """OpenAI's presence and frequency penalties, which count only the reply's tokens."""
-
-    def __init__(self, sampling: Sampling, prompt_length: int) -> None:
-        self._sampling = sampling
-        self._start = prompt_length
-
-    def __call__(self, ids: Any, scores: Any) -> Any:
-        tokens, counts = ids[0, self._start :].unique(return_counts=True)
-        scores[0, tokens] -= self._sampling.presence_penalty + self._sampling.frequency_penalty * counts
-        return scores
+def penalize(sampling: Sampling, prompt_length: int, ids: Any, scores: Any) -> Any:
+    """Applies OpenAI's presence and frequency penalties, which count only the reply's tokens."""
+    tokens, counts = ids[0, prompt_length:].unique(return_counts=True)
+    scores[0, tokens] -= sampling.presence_penalty + sampling.frequency_penalty * counts
+    return scores
 
 
-class Seeding:
+def reseed(seeds: random.Random, ids: Any, scores: Any) -> Any:
     """Seeds each draw, since another request may use torch's one generator between two of them."""
-
-    def __init__(self, seed: int | None) -> None:
-        self._seeds = random.Random(None if seed is None else seed % 2**64)
-
-    def __call__(self, ids: Any, scores: Any) -> Any:
-        torch.manual_seed(self._seeds.getrandbits(63))
-        return scores
+    torch.manual_seed(seeds.getrandbits(63))
+    return scores
 
 
-class Reply:
+class TokenStreamer:
     """Turns tokens into chunks of text as they are chosen, and says when to stop."""
 
     def __init__(
@@ -61,12 +50,12 @@ class Reply:
         self._sent = 0
         self._stopped = False
 
-    def observe(self, ids: Any, scores: Any) -> Any:
+    def keep_logprobs(self, ids: Any, scores: Any) -> Any:
         if self._sampling.logprobs:
             self._logprobs = scores[0].log_softmax(-1)
         return scores
 
-    def take(self, ids: Any, scores: Any, **_: Any) -> Any:
+    def add_token(self, ids: Any, scores: Any, **_: Any) -> Any:
         self.tokens.append(int(ids[0, -1]))
         self._text = self._decode(self.tokens)
         if found := [at for stop in self._sampling.stop if (at := self._text.find(stop)) >= 0]:

@@ -60,7 +60,7 @@ class VllmEngine:
         async with aiohttp.ClientSession(
             connector=connector, timeout=timeout, read_bufsize=2**20
         ) as self._http:
-            await self._look()
+            await self._start_checks()
             watcher = asyncio.create_task(self._watch())
             try:
                 if self._checks:
@@ -74,7 +74,7 @@ class VllmEngine:
         return min(server.context for server in self._fleet.ready()) - _TOKEN_TOLERANCE
 
     async def generate(self, prompt: Prompt, sampling: Sampling, tenant: str) -> AsyncGenerator[Chunk]:
-        # By the first screen, since an episode's prompts all start with it.
+        # The first screen picks the server, since all of a conversation's prompts start with it.
         first = next(iter(prompt.views), None)
         screen, image = (first.shot.id, image_uuid(tenant, first)) if first else (None, "")
         failed: list[Server] = []
@@ -141,9 +141,9 @@ class VllmEngine:
         except (aiohttp.ClientError, TimeoutError) as error:
             raise Unreachable(_cannot_reach(error)) from None
         except (LostImage, Failed) as error:
-            for uuid in held:  # so that the next attempt sends the pixels
+            for uuid in held:  # Forgetting them makes the next attempt send the pixels.
                 server.seen.pop(uuid, None)
-            if isinstance(error, LostImage) and (started or not held):  # Sending them would change nothing.
+            if isinstance(error, LostImage) and (started or not held):  # A retry would not help.
                 raise Failed(error) from None
             raise
         finally:
@@ -163,9 +163,9 @@ class VllmEngine:
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(_CHECK_SECONDS)
-            await self._look()
+            await self._start_checks()
 
-    async def _look(self) -> None:
+    async def _start_checks(self) -> None:
         await self._fleet.discover()
         checks, self._checks = self._checks, {}
         for server in self._fleet.servers:
@@ -184,7 +184,7 @@ class VllmEngine:
                 if response.status != 200:
                     return server.report(f"answers HTTP {response.status}.")
                 cards = json.loads(await response.read())["data"]
-            # Checked every time: it may have restarted, with another model, between two looks.
+            # It may have restarted with another model since the last check.
             if problem := self._adopt(server, cards):
                 server.report(problem)
             elif server.problem or server.suspect:

@@ -1,4 +1,4 @@
-"""The vLLM servers: finding them, knowing which are well, and choosing one for a screen."""
+"""The vLLM servers: finding them, knowing which are healthy, and choosing one for a screen."""
 
 import asyncio
 import hashlib
@@ -28,12 +28,12 @@ _SPARE = 2
 @dataclass(eq=False)
 class Server:
     url: URL
-    """With an address for its host."""
+    """The URL with its host name replaced by one address."""
     named: URL
-    """As the operator wrote it, for the Host header and the certificate."""
+    """The URL as the operator wrote it, for the Host header and the certificate."""
     problem: str | None = "has not been checked yet"
     suspect: bool = False
-    """It failed or ignored a request, so the next check makes it generate."""
+    """Whether it failed or ignored a request. If so, the next health check makes it generate a token."""
     model_id: str = ""
     context: int = 0
     load: int = 0
@@ -67,7 +67,7 @@ class Server:
         return time.monotonic() - self.heard_at if self._waits else 0
 
     def give_up(self, problem: str) -> None:
-        """For a server that hangs. One that only stops listening may still be finishing its requests."""
+        """Fails the requests that wait on a hung server. `report` alone would let them finish."""
         self.report(problem)
         for wait in self._waits:
             if not wait.expired():
@@ -104,7 +104,7 @@ class Fleet:
         """A server, and whether "screen" or "load" decided.
 
         Rendezvous hashing makes every gateway pick the same one, and moves few screens when servers come
-        and go. A server that holds `image` already is worth twice the wait.
+        and go. A server that already holds `image` may take twice the usual load.
         """
         ready = self.ready()
         servers = [server for server in ready if server not in failed] or ready
@@ -128,7 +128,7 @@ async def _resolve(url: URL) -> list[str]:
             found = await lookup(url.raw_host or "")
     except OSError:
         return []
-    # A server with an address of each kind must not count twice.
+    # IPv4 wins, so that a server with an IPv6 address as well does not count twice.
     return sorted({host for host in found if ":" not in host} or set(found))
 
 

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from app.embedded import is_embedded, resolve_served
-from app.engines.vllm.plugin import SHORTCUTS
+from app.engines.vllm.plugin import INT8_AND_MERGED_PATCHES
 from app.limits import MAX_IMAGES
 from model_store.hub import cached
 from vga_common.pins import PINS
@@ -18,10 +18,10 @@ _ALWAYS = [
     *("--generation-config", "vllm"),
     "--enable-prefix-caching",
     "--enable-prompt-tokens-details",
-    # For SmolVLM's single view, and for keeping text and images in order. The gateway forwards no caller's.
+    # The gateway sets these to get SmolVLM's single view, and to keep images in order. Callers cannot.
     "--trust-request-mm-kwargs",
     "--trust-request-chat-template",
-    # Only for requests with `tools`. It is Qwen's format, which the gateway describes to other families.
+    # Tool calls are parsed in Qwen's format, which the gateway's prompt explains to other families.
     *("--enable-auto-tool-choice", "--tool-call-parser", "hermes"),
     *("--shutdown-timeout", "60"),
     "--disable-uvicorn-access-log",
@@ -59,9 +59,10 @@ def hardware_flags(gpu: bool) -> list[str]:
 
 def vllm_command(model: str, gpu: bool, extra: list[str]) -> list[str]:
     """`extra` comes last, and vLLM takes the last of a repeated flag."""
-    address = ["--host", "127.0.0.1", "--port", "8001"]
-    shortcuts = ["--additional-config", json.dumps({SHORTCUTS: True})] * (is_embedded(model) and not gpu)
-    return ["vllm", "serve", *_source(model), *address, *_ALWAYS, *hardware_flags(gpu), *shortcuts, *extra]
+    flags = ["--host", "127.0.0.1", "--port", "8001", *_ALWAYS, *hardware_flags(gpu)]
+    if is_embedded(model) and not gpu:
+        flags += ["--additional-config", json.dumps({INT8_AND_MERGED_PATCHES: True})]
+    return ["vllm", "serve", *_source(model), *flags, *extra]
 
 
 def _source(model: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The model that `vllm_plugin` registers. It overrides two private methods, which is why vLLM is pinned."""
+"""The model that `plugin.py` registers. It overrides two private methods, which is why vLLM is pinned."""
 
 from typing import Any
 
@@ -38,5 +38,5 @@ class SingleViewProcessor(LlavaNextMultiModalProcessor):  # type: ignore[misc]
 class SingleViewLlavaNext(LlavaNextForConditionalGeneration):  # type: ignore[misc]
     def _merge_image_patch_embeddings(self, image_size: Any, patch_embeddings: Any, *, strategy: str) -> Any:
         if len(patch_embeddings) == 1:
-            return patch_embeddings[0]  # vLLM would append a newline token
+            return patch_embeddings[0]  # vLLM would append a newline token.
         return super()._merge_image_patch_embeddings(image_size, patch_embeddings, strategy=strategy)

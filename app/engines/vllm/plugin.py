@@ -7,8 +7,8 @@ model. It imports only what vLLM depends on, so it loads from a `--no-deps` inst
 import os
 import sys
 
-SHORTCUTS = "vga_shortcuts"
-"""The key in `--additional-config` that turns on the embedded model's shortcuts."""
+INT8_AND_MERGED_PATCHES = "vga_shortcuts"
+"""The key in `--additional-config` that turns both on. Users' command lines hold it, so it cannot change."""
 ONE_PROCESS = {"VLLM_ENABLE_V1_MULTIPROCESSING": "0"}
 """Puts the CPU worker inside the engine's process."""
 
@@ -22,14 +22,14 @@ def register() -> None:
     if current_platform.is_cpu() and "--enforce-eager" in sys.argv:
         os.environ.setdefault("TORCH_COMPILE_DISABLE", "1")
     # A worker in a process of its own spins for a second after each reply, on the cores that OCR needs next.
-    if current_platform.is_cpu() and any(SHORTCUTS in argument for argument in sys.argv):
+    if current_platform.is_cpu() and any(INT8_AND_MERGED_PATCHES in argument for argument in sys.argv):
         os.environ.update(ONE_PROCESS | os.environ)
 
-    # By name, so that the model is imported only in the processes that need it.
+    # Models are registered by name, so that only the processes that need one import it.
     ModelRegistry.register_model(
         "LlavaNextForConditionalGeneration", "app.engines.vllm.llava:SingleViewLlavaNext"
     )
     if current_platform.is_cpu():
         ModelRegistry.register_model(
-            "Idefics3ForConditionalGeneration", "app.engines.vllm.smolvlm:QuickSmolVlm"
+            "Idefics3ForConditionalGeneration", "app.engines.vllm.smolvlm:CpuSmolVlm"
         )

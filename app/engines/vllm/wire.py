@@ -30,7 +30,7 @@ class Failed(Exception):
 
 
 class Overloaded(Failed):
-    pass
+    """A 429 or a 503."""
 
 
 def image_uuid(tenant: str, view: View) -> str:
@@ -59,7 +59,7 @@ def request_body(
     if (views := prompt.views) and (options := prompter.family.processor_options(views[-1].single)):
         body["mm_processor_kwargs"] = options
     if prompt.tools:
-        # Left to itself, vLLM would now take the tokenizer's template, which may know nothing of images.
+        # With tools, vLLM defaults to the tokenizer's template, which may know nothing of images.
         body |= {"tools": prompt.tools, "chat_template": prompter.template.source}
     if template := prompter.template.override(prompt.messages):
         body["chat_template"] = template
@@ -69,7 +69,7 @@ def request_body(
 def _image_url(view: View) -> Json:
     checkpoint()
     file = io.BytesIO()
-    view.image().save(file, "BMP")  # Lossless, and free to write and to read.
+    view.image().save(file, "BMP")  # BMP is lossless, and costs almost nothing to write or read.
     return {"url": "data:image/bmp;base64," + pybase64.b64encode_as_string(file.getbuffer())}
 
 

@@ -2,14 +2,13 @@ import pytest
 
 from app.embedded import BASE_MODEL, resolve_served
 from app.engines.vllm.launch import vllm_command
-from app.engines.vllm.plugin import SHORTCUTS
 
 
 @pytest.mark.parametrize(
     ("model", "gpu", "wanted"), [(BASE_MODEL, False, True), (BASE_MODEL, True, False), ("a/b", False, False)]
 )
-def test_only_the_measured_model_on_a_cpu_takes_shortcuts(model, gpu, wanted):
-    assert (SHORTCUTS in " ".join(vllm_command(model, gpu, []))) == wanted
+def test_only_the_measured_model_on_a_cpu_gets_int8_and_merged_patches(model, gpu, wanted):
+    assert ('{"vga_shortcuts": true}' in " ".join(vllm_command(model, gpu, []))) == wanted
 
 
 def test_vllm_fetches_the_commit_that_the_gateway_reports(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers.models.idefics3.modeling_idefics3 import Idefics3VisionConfig, Idefics3VisionTransformer
 
-from app.engines.patch_merging import leaders, quicken_tower
+from app.engines.patch_merging import enable_patch_merging, leaders
 
 
 @settings(max_examples=30)
@@ -30,6 +30,6 @@ def test_patches_that_are_alike_in_every_way_give_what_the_whole_tower_gives():
     whole = tower(tiles).last_hidden_state
     lengths = []
     tower.encoder.layers[0].register_forward_pre_hook(lambda _, args: lengths.append(args[0].shape[1]))
-    quicken_tower(tower)
+    enable_patch_merging(tower)
     assert torch.allclose(tower(tiles).last_hidden_state, whole, atol=1e-4)
     assert lengths == [8, 16]
