@@ -66,7 +66,8 @@ def test_versions_agree():
 
 def test_the_builder_gets_every_package_of_the_wheel():
     sent = {line[1:] for line in (ROOT / ".dockerignore").read_text().splitlines() if line.startswith("!")}
-    assert sent >= set(PYPROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"])
+    packages = PYPROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    assert sent >= {Path(package).parts[0] for package in packages}
 
 
 def test_every_target_has_a_check():
