@@ -27,7 +27,7 @@ maxBodyMb: 64
 timeoutSeconds: 300
 
 gateway:
-  # Two for each engine; see the capacity plan in docs/deploy.md.
+  # Two for each engine; see the capacity plan in docs/reference/cluster.md.
   replicas: 2
   # More VGA_* settings.
   env:

@@ -10,11 +10,12 @@ from typer import Argument, Option
 
 from app.cli.data import Workers
 from app.cli.models import StoreUrl
-from app.cli.train import CacheFolder, Images, own_cache
+from app.cli.train import CacheFolder, Images
 from vga_common.errors import InputError
 
 analyze = typer.Typer(help="Look at training runs and their models.", no_args_is_help=True)
 
+OneView = Annotated[bool, Option("--one-view", help="Show one view and the screen's text, instead of tiles.")]
 Plot = Annotated[Path | None, Option(help="A .png, .svg or .pdf file.", show_default="COMMAND.png")]
 
 
@@ -44,9 +45,7 @@ def attention(
     question: Annotated[str, Argument(help="What to ask about it.")],
     base: Annotated[str, Option(help="The model before training.")],
     tuned: Annotated[str, Option(help="The model after it.")],
-    one_view: Annotated[
-        bool, Option("--one-view", help="Show one view and the screen's text, instead of tiles.")
-    ] = False,
+    one_view: OneView = False,
     max_tokens: Annotated[int, Option(min=1, max=4096, help="The limit for each answer.")] = 48,
     out: Plot = None,
     store: StoreUrl = None,
@@ -75,9 +74,7 @@ def attention(
 def score(
     files: Annotated[list[Path], Argument(help="LLaVA JSON that no model was trained on.")],
     model: Annotated[list[str], Option(help="Repeatable. The others are compared with the first.")],
-    one_view: Annotated[
-        bool, Option("--one-view", help="Show one view and the screen's text, instead of tiles.")
-    ] = False,
+    one_view: OneView = False,
     limit: Annotated[int | None, Option(min=1, help="A seeded choice of N samples from each file.")] = None,
     images: Images = None,
     cache: CacheFolder = None,
@@ -88,25 +85,26 @@ def score(
     from tempfile import TemporaryDirectory
 
     from model_store.resolve import resolve
-    from training.analysis.score import mark, summary
-    from training.fac.batches.plan import pack_lessons
-    from training.fac.batches.samples import read_lessons
-    from training.fac.config import Showing, Source
-    from training.fac.distributed import Team
+    from training.analysis.score import score_samples, summary
+    from training.common.cache import own_cache
+    from training.fac.batches.plan import pack_examples
+    from training.fac.batches.samples import read_examples
+    from training.fac.config import PromptConfig, Source
+    from training.fac.distributed import World
 
-    lessons = read_lessons([Source(file=str(file), limit=limit) for file in files], Path(), images, seed=0)
+    examples = read_examples([Source(file=str(file), limit=limit) for file in files], Path(), images, seed=0)
     folders = [resolve(name, store).folder for name in model]
-    showing = Showing(one_view_share=float(one_view))
-    with closing(Team(workers)) as team, TemporaryDirectory() as temporary:
-        if team.size > 1:
+    prompt_config = PromptConfig(one_view_share=float(one_view))
+    with closing(World(workers)) as world, TemporaryDirectory() as temporary:
+        if world.size > 1:
             raise InputError("Scoring runs in one process; start it without accelerate.")
         kept = cache or own_cache(files[0].parent)
-        marks = []
+        scores = []
         for folder in folders:
-            packed, _ = pack_lessons(lessons, folder, showing, kept or Path(temporary), 64, team)
-            marks.append(mark(folder, packed, kept))
+            packed, _ = pack_examples(examples, folder, prompt_config, kept or Path(temporary), 64, world)
+            scores.append(score_samples(folder, packed, kept))
     print("| File | Model | Loss | Against the first | Exact answers |\n|---|---|---|---|---|")
     for number, file in enumerate(files):
-        own = [[m for m in found if m.file == number] for found in marks]
+        own = [[m for m in found if m.file == number] for found in scores]
         for name, found in zip(model, own, strict=True):
             print(f"| {file.name} ({len(found):,}) | {name} | {' | '.join(summary(found, own[0]))} |")

@@ -12,9 +12,9 @@ from typer import Argument, Option
 from vga_common.errors import InputError
 
 if TYPE_CHECKING:
+    from training.common.subsets import Role
     from training.data.report import Report
-    from training.data.subsets import Role
-    from training.data.writing.teacher import Estimate
+    from training.data.writing.teacher import CostEstimate
 
 data = typer.Typer(help="Build and check training data.", no_args_is_help=True)
 
@@ -49,9 +49,9 @@ def build(
     yes: Annotated[bool, Option("--yes", help="Spend the estimated tokens without asking.")] = False,
 ) -> None:
     """Write the paper's dataset from a folder of screens. A run that stops resumes where it was."""
+    from training.common import parallel, subsets
+    from training.common.cache import CACHE, Cache
     from training.data import build as building
-    from training.data import parallel, subsets
-    from training.data.files import Cache
     from training.data.writing import teacher
 
     given: dict[Role, tuple[str | None, str | None]] = {
@@ -69,7 +69,7 @@ def build(
             elif model:
                 raise InputError(f"--{role}-teacher-model needs --{role}-teacher-url.")
         teachers = teacher.Teachers(
-            servers, Cache(out / building.CACHE), concurrency, max_tokens, lambda cost: _approve(cost, yes)
+            servers, Cache(out / CACHE), concurrency, max_tokens, lambda cost: _approve(cost, yes)
         )
         _show(building.build(screens_dir, out, options, teachers if servers else None), out)
 
@@ -87,15 +87,13 @@ def check(
     workers: Workers = None,
 ) -> None:
     """Name every faulty sample and the cause. Exits with 1 if there is one."""
-    from training.data import parallel
-    from training.data.build import CACHE
-    from training.data.files import Cache
+    from training.common import parallel
+    from training.common.cache import Cache, own_cache
     from training.data.verification import check as checking
 
     if images and not images.is_dir():
         raise InputError(f"{images} is not a folder.")
-    if not cache and (file.parent / "screens.jsonl").is_file():
-        cache = file.parent / CACHE
+    cache = cache or own_cache(file.parent)
     total, problems = checking.check(
         file,
         images or file.parent,
@@ -111,7 +109,7 @@ def check(
     raise typer.Exit(1 if faulty else 0)
 
 
-def _approve(cost: "Estimate", yes: bool) -> None:
+def _approve(cost: "CostEstimate", yes: bool) -> None:
     print(
         f"Teachers: {cost.requests:,} requests, about {cost.prompt_tokens:,} prompt tokens and at most "
         f"{cost.max_reply_tokens:,} reply tokens. Already in the cache: {cost.cached:,} replies.",
@@ -123,16 +121,10 @@ def _approve(cost: "Estimate", yes: bool) -> None:
 
 def _show(report: "Report", out: Path) -> None:
     from rich.console import Console
-    from rich.table import Table
 
     console = Console(markup=False, highlight=False, emoji=False)
     for table in report.tables():
-        drawn = Table(
-            *table.header, title=table.title, title_justify="left", show_header=bool(table.header), box=None
-        )
-        for row in table.rows:
-            drawn.add_row(*row)
-        console.print(drawn, "")
+        console.print(table.for_terminal(title=table.title, title_justify="left", box=None), "")
     for note in report.notes():
         print("".join(char if char.isprintable() else "?" for char in note))
     written = ", ".join(f"{name} ({count:,})" for name, count in report.files.items())

@@ -44,11 +44,12 @@ def evaluate(
     baseline_prompt: Annotated[str | None, Option(help="The baseline's prompt, with {question}.")] = None,
 ) -> None:
     """Score a model on labelled screens. A run that stops resumes where it was."""
-    from training.evaluation import datasets, judge, report
+    from training.common import datasets
     from training.evaluation import evaluate as evaluation
+    from training.evaluation import judge, report
     from training.evaluation import record as recording
     from training.evaluation.clients import baseline, gateway
-    from training.evaluation.clients.replies import System
+    from training.evaluation.clients.prediction import System
     from training.evaluation.runner import Runner
 
     data = datasets.load(dataset, images=images, limit=limit, hierarchies=hierarchy)
@@ -79,7 +80,7 @@ def evaluate(
     names = recording.folder_names(options) if record else [""]
     folders = {name: report.output_folder(out / name, data) for name in names}
     with ExitStack() as stack:
-        marker = stack.enter_context(judge.connect(judge_url, judge_model)) if judge_url else None
+        grader = stack.enter_context(judge.connect(judge_url, judge_model)) if judge_url else None
         system: System
         if baseline_url:
             system = stack.enter_context(baseline.connect(baseline_url, model, data.shape, baseline_prompt))
@@ -87,11 +88,10 @@ def evaluate(
             url = url or stack.enter_context(_own_gateway(model))
             system = stack.enter_context(gateway.connect(url, options))
         if record and isinstance(system, gateway.Gateway):
-            recording.record(data, system, runner, marker, folders)
+            recording.record(data, system, runner, grader, folders)
         else:
-            report.publish(
-                evaluation.evaluate(data, system, runner, marker, count_failures=count_failures), folders[""]
-            )
+            result = evaluation.evaluate(data, system, runner, grader, count_failures=count_failures)
+            report.publish(result, folders[""])
     runner.finish()
 
 

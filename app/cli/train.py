@@ -17,12 +17,6 @@ CacheFolder = Annotated[
 ]
 
 
-def own_cache(data: Path) -> Path | None:
-    from training.data.build import CACHE
-
-    return data / CACHE if (data / "screens.jsonl").is_file() else None
-
-
 def train(
     config: Annotated[Path, Argument(help="A YAML file, such as those in training/configs.")],
     data: Annotated[
@@ -37,20 +31,21 @@ def train(
     store: StoreUrl = None,
 ) -> None:
     """Fine-tune a model in stages and add it to the store. A run that stops resumes where it was."""
-    from training.fac.config import Places, read_config
+    from training.common.cache import own_cache
+    from training.fac.config import RunPaths, read_config
 
     settings = read_config(config)
     if base:
         settings = settings.model_copy(update={"base": base})
     data, out = data or config.parent, out or Path("runs", settings.name)
-    places = Places(data, out, cache or own_cache(data) or out / ".cache", images, store)
+    paths = RunPaths(data, out, cache or own_cache(data) or out / ".cache", images, store)
 
     from model_store.report import headline
     from training.fac import run
-    from training.fac.distributed import Team
+    from training.fac.distributed import World
 
-    with closing(Team(workers)) as team:
+    with closing(World(workers)) as world:
         if check:
-            run.make_plans(settings, places, team)
-        elif manifest := run.train(settings, places, team):
+            run.make_plans(settings, paths, world)
+        elif manifest := run.train(settings, paths, world):
             print(f"Stored {headline(manifest)}")

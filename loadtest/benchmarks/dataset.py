@@ -16,8 +16,8 @@ import psutil
 import typer
 from PIL import Image, ImageDraw, ImageFont
 
-from training.data.parallel import cores
-from training.data.sources import find_screens
+from training.common.parallel import cores
+from training.common.sources import find_screens
 from training.data.writing.goals import GOALS
 
 SIZES = 200, 600, 2000
@@ -52,7 +52,7 @@ def draw_screens(folder: Path, count: int) -> None:
 
 
 def measure(screens: Path, out: Path) -> Cost:
-    """Of the command and all its workers, with nothing cached. Memory is the sum of their resident sets."""
+    """Measures an uncached build and all its workers. Memory is the sum of their resident sets."""
     command = [str(Path(sys.executable).with_name("vga")), "data", "build", str(screens), "--out", str(out)]
     start, before, peak = time.perf_counter(), os.times(), 0
     with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:

@@ -12,16 +12,15 @@ from typing import Any
 import typer
 
 from screens.perception.color import COLORS
-from training.data.build import CACHE
-from training.data.files import Cache
-from training.data.parallel import cores
+from training.common.cache import CACHE, Cache
+from training.common.jsonfile import read_rows
+from training.common.parallel import cores
 from training.data.verification.check import check
-from training.jsonfile import read_rows
 
 TARGET = 0.95
 UNTOUCHED = "nothing (false alarms)"
 
-# Patterns of its own, so that what the check cannot parse is planted all the same.
+# These patterns are not the check's own, so errors are also planted where the check cannot parse.
 _QUOTED = r'"[^"]+"'
 _PATTERNS = {
     "coordinates": r"<[\d., ]+>",
@@ -70,7 +69,7 @@ def plant(samples: Sequence[Sample], seed: int = 0) -> list[str]:
 
 
 def _is_claim(turn: dict[str, str]) -> bool:
-    """One absent label in place of another is no error."""
+    """Refusals are left alone, since one absent label in place of another is no error."""
     return not turn["value"].startswith("There is no")
 
 
@@ -90,11 +89,8 @@ def _moved(old: str, rng: Random) -> str:
 
 def _misspelt(old: str, rng: Random) -> str:
     at = rng.choice([i for i, char in enumerate(old) if char.isalnum()] or [0])
-    return (
-        old[:at]
-        + _other(old[at].lower(), "0123456789" if old[at].isdigit() else "aeinorst", rng)
-        + old[at + 1 :]
-    )
+    letter = _other(old[at].lower(), "0123456789" if old[at].isdigit() else "aeinorst", rng)
+    return old[:at] + letter + old[at + 1 :]
 
 
 def caught(files: Sequence[Path], seed: int = 0, workers: int = 1) -> dict[str, tuple[int, int]]:

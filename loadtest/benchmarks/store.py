@@ -76,9 +76,8 @@ def measure(*command: str | Path) -> tuple[Cost, bytes]:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"Failed: {' '.join(map(str, command))}")
-    return Cost(
-        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
-    ), output
+    seconds, peak_mb = time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, peak_mb), output
 
 
 def one_round(work: Path, checkpoint: Path, store: str | None) -> dict[str, Cost]:
@@ -88,9 +87,8 @@ def one_round(work: Path, checkpoint: Path, store: str | None) -> dict[str, Cost
     baseline, _ = measure("sh", "-c", script, checkpoint, work / "copy")
     shutil.rmtree(work / "copy")
     add, manifest = measure(*models, "add", checkpoint, "--name", name, "--json", where)
-    pull, _ = measure(
-        *models, "pull", f"{name}@{json.loads(manifest)['version']}", "--to", work / "copy", where
-    )
+    version = json.loads(manifest)["version"]
+    pull, _ = measure(*models, "pull", f"{name}@{version}", "--to", work / "copy", where)
     return {BASELINE: baseline, "add": add, "pull": pull}
 
 

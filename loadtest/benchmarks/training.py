@@ -12,24 +12,23 @@ from tempfile import TemporaryDirectory
 from typing import Annotated, Any, NamedTuple
 
 import torch
+import transformers
 import typer
-from transformers import Trainer, TrainingArguments, default_data_collator
 from transformers.trainer_callback import PrinterCallback
 
-from app.cli.train import own_cache
 from model_store.resolve import resolve
 from screens.prompt.families import LlavaNext, load_family
 from screens.prompt.views import View
-from training.data.files import Cache, digest
+from training.common.cache import Cache, digest, own_cache
 from training.fac.batches.encoding import Encoder
-from training.fac.batches.plan import pack_lessons, show
-from training.fac.batches.samples import Lesson, read_lessons
+from training.fac.batches.plan import load_picture, pack_examples
+from training.fac.batches.samples import Example, read_examples
 from training.fac.config import Config, Source, read_config
-from training.fac.distributed import Team
-from training.fac.model.architectures import parts_of
-from training.fac.model.language_model import Student, load_network, prepare
+from training.fac.distributed import World
+from training.fac.model.architectures import architecture_of
+from training.fac.model.language_model import TrainableModel, load_network, prepare
 from training.fac.model.tower import image_processor, pixels
-from training.fac.trainer import Learner
+from training.fac.trainer import Trainer
 
 _IGNORED = -100
 
@@ -48,34 +47,36 @@ def now() -> float:
     return time.perf_counter()
 
 
-def ours(lessons: Sequence[Lesson], model: Path, config: Config, texts: Path, scratch: Path) -> Result:
-    team, stage = Team(workers=1), config.stages[-1]
-    packed, _ = pack_lessons(lessons, model, config, texts, stage.batch_size, team)
-    learner = Learner(*prepare(load_network(model, config.dtype), model, config, team.device, scratch), team)
-    learner.begin_stage()
+def ours(examples: Sequence[Example], model: Path, config: Config, texts: Path, scratch: Path) -> Result:
+    world, stage = World(workers=1), config.stages[-1]
+    packed, _ = pack_examples(examples, model, config, texts, stage.batch_size, world)
+    trainer = Trainer(
+        *prepare(load_network(model, config.dtype), model, config, world.device, scratch), world
+    )
+    trainer.begin_stage()
     started = now()
-    ((batch, images),) = learner.fetch([[item.pack for item in packed]])
-    outcome = learner.step(batch, images, stage.learning_rate, config.seed)
+    ((batch, images),) = trainer.fetch([[item.pack for item in packed]])
+    outcome = trainer.step(batch, images, stage.learning_rate, config.seed)
     return Result(now() - started, *outcome)
 
 
-def stock(lessons: Sequence[Lesson], model: Path, config: Config, texts: Path, scratch: Path) -> Result:
+def stock(examples: Sequence[Example], model: Path, config: Config, texts: Path, scratch: Path) -> Result:
     encoder, processor = Encoder(model), image_processor(model)
     family = encoder.prompter.family
     rows: list[dict[str, Any]] = []
-    for lesson in lessons:
-        assert lesson.image
-        picture, _ = show(lesson.image, config, Cache(texts))
-        ids, answers = (torch.as_tensor(array).long() for array in encoder.encode(lesson, picture))
+    for example in examples:
+        assert example.image
+        picture, _ = load_picture(example.image, config, Cache(texts))
+        ids, answers = (torch.as_tensor(array).long() for array in encoder.encode(example, picture))
         labels = torch.full_like(ids, _IGNORED).index_put((answers,), ids[answers])
         images = pixels(processor, View(picture.screen.shot, family, picture.single))
         rows.append({"input_ids": ids, "labels": labels} | {key: value[0] for key, value in images.items()})
-    network, parts = load_network(model, config.dtype), parts_of(family)
-    getattr(network.model, parts.tower).requires_grad_(False)
+    network, architecture = load_network(model, config.dtype), architecture_of(family)
+    getattr(network.model, architecture.tower).requires_grad_(False)
     if config.lora:
         torch.manual_seed(config.seed)
-        Student(network, parts).adapt(config.lora)
-    arguments = TrainingArguments(
+        TrainableModel(network, architecture).adapt(config.lora)
+    arguments = transformers.TrainingArguments(
         scratch,
         per_device_train_batch_size=1,
         gradient_accumulation_steps=len(rows),
@@ -89,7 +90,7 @@ def stock(lessons: Sequence[Lesson], model: Path, config: Config, texts: Path, s
     )
     if config.recompute_above is not None:
         network.gradient_checkpointing_enable()
-    trainer = Trainer(network, arguments, default_data_collator, rows)
+    trainer = transformers.Trainer(network, arguments, transformers.default_data_collator, rows)
     trainer.remove_callback(PrinterCallback)
     trainer.model_accepts_loss_kwargs = True  # The mean over all answer tokens, and not a mean of means.
     started = now()
@@ -106,9 +107,11 @@ def main(
     model = resolve(settings.base).folder
     if isinstance(load_family(model), LlavaNext):  # transformers' own forward pass has no single view.
         settings = settings.model_copy(update={"one_view_share": 0})
-    lessons = read_lessons([Source(file=file.name)], file.parent, None, settings.seed)
-    images = sorted({lesson.image for lesson in lessons if lesson.image}, key=lambda path: digest(path.name))
-    chosen = [lesson for lesson in lessons if lesson.image in images[:screens]]
+    examples = read_examples([Source(file=file.name)], file.parent, None, settings.seed)
+    images = sorted(
+        {example.image for example in examples if example.image}, key=lambda path: digest(path.name)
+    )
+    chosen = [example for example in examples if example.image in images[:screens]]
     print(f"{len(chosen)} samples on {len(images[:screens])} screens")
     print("| | Samples a second | Loss | Gradient norm |\n|---|---|---|---|")
     results = []
@@ -119,9 +122,8 @@ def main(
         rate = len(chosen) / result.seconds
         print(f"| {name} | {rate:.3f} | {result.loss:.5f} | {result.gradient_norm:.5f} |")
     print(f"{results[1].seconds / results[0].seconds:.2f} times as fast")
-    if not math.isclose(
-        results[0].loss, results[1].loss, rel_tol=1e-4 if settings.dtype == "float32" else 0.02
-    ):
+    tolerance = 1e-4 if settings.dtype == "float32" else 0.02
+    if not math.isclose(results[0].loss, results[1].loss, rel_tol=tolerance):
         raise SystemExit("The losses differ.")
 
 

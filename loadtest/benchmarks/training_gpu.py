@@ -10,24 +10,19 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import torch
+import transformers
 import typer
-from transformers import (
-    AutoModelForImageTextToText,
-    LlavaNextConfig,
-    LlavaNextImageProcessorPil,
-    MistralConfig,
-)
 
 from loadtest.benchmarks.training import now
 from screens.image import decode
 from screens.prompt.families import load_family
 from screens.prompt.views import View
 from training.fac.batches.encoding import Encoded
-from training.fac.batches.packing import Pack, Shown, pack
+from training.fac.batches.packing import ImageRef, Pack, pack
 from training.fac.config import Config, read_config
-from training.fac.distributed import Team
+from training.fac.distributed import World
 from training.fac.model.language_model import prepare
-from training.fac.trainer import Learner
+from training.fac.trainer import Trainer
 
 _ROOT = Path(__file__).parents[2]
 _SCREEN = _ROOT / "examples" / "order.png"
@@ -49,8 +44,8 @@ class Measured(NamedTuple):
 
 def architecture() -> Any:
     """The defaults are CLIP ViT-L/14 at 336px and Mistral 7B."""
-    return LlavaNextConfig(
-        text_config=MistralConfig(vocab_size=32064, sliding_window=None),
+    return transformers.LlavaNextConfig(
+        text_config=transformers.MistralConfig(vocab_size=32064, sliding_window=None),
         image_grid_pinpoints=_CANVASES,
         architectures=["LlavaNextForConditionalGeneration"],
     )
@@ -58,25 +53,25 @@ def architecture() -> Any:
 
 def measure(model: Any, config: Config, steps: int = 3) -> Measured:
     """Times whole steps of unshared samples, after one of the longest passes that the config allows."""
-    team, stage = Team(), config.stages[0]
+    world, stage = World(), config.stages[0]
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
         model.save_pretrained(folder)
-        LlavaNextImageProcessorPil(
+        transformers.LlavaNextImageProcessorPil(
             size={"shortest_edge": 336}, crop_size=336, image_grid_pinpoints=_CANVASES
         ).save_pretrained(folder)
-        with team.device:
-            network = AutoModelForImageTextToText.from_config(model, dtype=config.dtype)
-        learner = Learner(*prepare(network, folder, config, team.device, folder), team)
+        with world.device:
+            network = transformers.AutoModelForImageTextToText.from_config(model, dtype=config.dtype)
+        trainer = Trainer(*prepare(network, folder, config, world.device, folder), world)
         view = View(decode(_SCREEN.read_bytes()), load_family(folder), single=False)
         typical = _random_pack(model, view, [_TEXT_TOKENS])
         longest = _random_pack(model, view, [(config.max_tokens - view.tokens) // 2] * 2)
-        learner.begin_stage()
+        trainer.begin_stage()
         # Twice, since the moments exist only after a step, and the gradients only after a pass.
         batches = [[longest, longest]] * 2 + [[typical] * stage.batch_size] * (1 + steps)
         times = []
-        for batch, images in learner.fetch(batches):
-            loss, _ = learner.step(batch, images, stage.learning_rate, config.seed)
+        for batch, images in trainer.fetch(batches):
+            loss, _ = trainer.step(batch, images, stage.learning_rate, config.seed)
             if not np.isfinite(loss):
                 raise SystemExit(f"The loss is {loss}.")
             times.append(now())
@@ -98,7 +93,7 @@ def useful_flops(model: Any, tokens: int, answers: int) -> float:
 def calculated_gib(model: Any, config: Config) -> float:
     """The peak in the longest pass, if all its text is answers. It leaves out the allocator's waste."""
     with torch.device("meta"):
-        network = AutoModelForImageTextToText.from_config(model)
+        network = transformers.AutoModelForImageTextToText.from_config(model)
     frozen = network.model.vision_tower.num_parameters()
     state = 2 * frozen + 8 * (network.num_parameters() - frozen)  # weights, gradients and two moments
     text, tokens = model.text_config, config.max_tokens
@@ -115,7 +110,7 @@ def _random_pack(model: Any, view: View, lengths: Sequence[int]) -> Pack:
         text = random.integers(min(model.image_token_id, model.text_config.vocab_size), size=length)
         ids = np.concatenate([[model.image_token_id] * view.tokens, text]).astype(np.int32)
         samples.append(Encoded(ids, np.arange(len(ids) - length // 2, len(ids), dtype=np.int32)))
-    return pack(Shown(_SCREEN, view.shot.id, single=False), samples)
+    return pack(ImageRef(_SCREEN, view.shot.id, single=False), samples)
 
 
 def _hours(seconds: float) -> str:

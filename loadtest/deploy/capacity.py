@@ -1,4 +1,4 @@
-"""The capacity plan in docs/deploy.md: python -m loadtest.deploy.capacity
+"""The capacity plan in docs/reference/cluster.md: python -m loadtest.deploy.capacity
 
 A calculation for LLaVA-NeXT Mistral 7B in bfloat16 on an 80 GB SXM A100. It measures nothing.
 """

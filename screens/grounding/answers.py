@@ -1,4 +1,4 @@
-"""A model's answer, set against the screen: where it stands, and whether to believe it or the layout."""
+"""Finds a model's answer on the screen, and decides between it and the answer that the layout suggests."""
 
 import json
 import math
@@ -13,9 +13,9 @@ from safetensors import safe_open
 from screens import runtime
 from screens.geometry import Size
 from screens.grounding.locate.scorer import Scorer
-from screens.grounding.logistic import Features, chance, log_odds
+from screens.grounding.logistic import Features, chance, log_odds, require_features
 from screens.grounding.mentions import Hit, find_text, numbers, quotes, words
-from screens.grounding.spans import Spans
+from screens.grounding.spans import Spans, feature_names
 from screens.perception.elements import Element
 
 WEIGHTS = runtime.WEIGHTS / "reader.safetensors"
@@ -38,7 +38,7 @@ _REFUSAL = re.compile(
 
 @dataclass(frozen=True)
 class Opinion:
-    """What the layout alone says of a question."""
+    """The span scorer's answer to a question, from the screen's text and layout alone."""
 
     ranked: tuple[tuple[Hit, float], ...] = ()
     """The likeliest spans, with their probabilities."""
@@ -54,8 +54,10 @@ class Opinion:
 class Reader:
     def __init__(self, weights: Path = WEIGHTS) -> None:
         with safe_open(weights, "numpy") as file:
-            self._vocabulary = {word: i for i, word in enumerate(json.loads(file.metadata()["vocabulary"]))}
+            metadata = {key: json.loads(value) for key, value in file.metadata().items()}
             self._scorer = Scorer({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+        self._vocabulary = metadata["vocabulary"]
+        require_features(str(weights), metadata.get("features", []), feature_names(self._vocabulary))
 
     def read(self, elements: Sequence[Element], size: Size, question: str) -> Opinion:
         if not elements or not (spans := Spans(elements, size)).spans:
@@ -67,8 +69,8 @@ class Reader:
 
 
 @dataclass(frozen=True)
-class Reading:
-    """Both candidate answers, and the evidence between them."""
+class Candidates:
+    """The model's answer (`short`), the layout's (`rival`), and the features that decide between them."""
 
     short: str
     hits: tuple[Hit, ...]
@@ -93,7 +95,7 @@ def overlap(first: str, second: str) -> float:
 
 def compare(
     elements: Sequence[Element], question: str, said: str, logprobs: Sequence[float], opinion: Opinion
-) -> Reading:
+) -> Candidates:
     refused = is_refusal(said) and not find_text(said[:500], elements)
     named = [] if refused else _named(said, question, elements)
     # The same text may stand in several places: take the one that the layout favours.
@@ -121,18 +123,18 @@ def compare(
         "other": _logit(opinion.other),
         "none": _logit(opinion.none),
     }
-    return Reading(short, hits, complete, refused, rival, features)
+    return Candidates(short, hits, complete, refused, rival, features)
 
 
-def decide(reading: Reading, opinion: Opinion) -> tuple[Source, float]:
-    """Whose answer is likeliest to be right, and how likely."""
-    odds = {source: log_odds(source, reading.features) for source in SOURCES}
+def decide(candidates: Candidates, opinion: Opinion) -> tuple[Source, float]:
+    """Gives the source whose answer is likeliest to be right, and that chance."""
+    odds = {source: log_odds(source, candidates.features, complete=True) for source in SOURCES}
     # The layout has no say in a count, a description or an explanation.
-    sources: list[Source] = ["none" if reading.refused else "model"]
-    if opinion.other <= 0.5 and reading.rival:
+    sources: list[Source] = ["none" if candidates.refused else "model"]
+    if opinion.other <= 0.5 and candidates.rival:
         sources += ["layout", "none"]
     source = max(sources, key=odds.__getitem__)
-    if source == "layout" and reading.rival and words(reading.rival.text) == words(reading.short):
+    if source == "layout" and candidates.rival and words(candidates.rival.text) == words(candidates.short):
         return "model", chance(odds["layout"])
     return source, chance(odds[source])
 

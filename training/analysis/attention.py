@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from matplotlib.figure import Figure
+from torch.nn.functional import interpolate
 from transformers import DynamicCache
 
 from screens.prompt.prompter import Picture, Turn
 from training.analysis.figures import DPI
-from training.analysis.loading import load
 from training.fac.batches.encoding import Encoder
-from training.fac.batches.packing import Shown
-from training.fac.model.architectures import parts_of
+from training.fac.batches.packing import ImageRef
+from training.fac.model.architectures import architecture_of
+from training.fac.model.language_model import load_frozen
 
 _HEAT_SIDE = 192
 
@@ -31,34 +32,31 @@ class Attention(NamedTuple):
 def attend(model: Path, image: Path, picture: Picture, question: str, max_tokens: int) -> Attention:
     """Decodes greedily. Attention is the mean over all layers and heads."""
     encoder = Encoder(model)
-    parts, context = parts_of(encoder.prompter.family), 2**15
+    architecture, context = architecture_of(encoder.prompter.family), 2**15
     prompt = encoder.prompter.build([Turn("user", (picture, question))], context)
-    tower, student = load(model, cache=None)
-    network, cache = student.network, DynamicCache()
+    tower, trainable = load_frozen(model, cache=None)
+    network, cache = trainable.network, DynamicCache()
     ids = torch.tensor(prompt.token_ids, device=network.lm_head.weight.device)
-    seen = tower.see(tower.fetch(Shown(image, picture.screen.shot.id, picture.single)))
+    encoded = tower.encode(tower.fetch(ImageRef(image, picture.screen.shot.id, picture.single)))
     written: list[int] = []
     rows = []
     with torch.no_grad():
-        # The cache goes by position, since its keyword differs between versions of transformers.
-        student.language(None, None, None, cache, student.embed(ids, seen)[None, :-1])
-        # Only the plain implementation gives its weights, and the prompt's own would fill the memory.
-        student.language.set_attn_implementation("eager")
+        # The cache is passed by position, since its keyword differs between versions of transformers.
+        trainable.language(None, None, None, cache, trainable.embed(ids, encoded)[None, :-1])
+        # Only eager attention gives its weights. It starts after the prompt, whose weights would fill memory.
+        trainable.language.set_attn_implementation("eager")
         token = ids[-1]
         while len(written) < max_tokens and not encoder.ends & set(written[-1:]):
-            step = student.language(token[None, None], None, None, cache, output_attentions=True)
+            step = trainable.language(token[None, None], None, None, cache, output_attentions=True)
             weights = torch.cat(step.attentions).float().mean((0, 1, 2))
             rows.append(weights[: len(ids)][ids == network.config.image_token_id].cpu())
             token = network.lm_head(step.last_hidden_state[0, -1]).argmax()
             written.append(int(token))
-    paid = torch.stack(rows)
-    grids = parts.grids(prompt.views[0], network.config, paid.mean(0))
-    heat = sum(
-        torch.nn.functional.interpolate(grid[None, None] * grid.numel(), _HEAT_SIDE)[0, 0] for grid in grids
-    )
-    return Attention(
-        encoder.prompter.template.decode(written).strip(), paid.sum(1).tolist(), np.asarray(heat)
-    )
+    attention = torch.stack(rows)
+    grids = architecture.grids(prompt.views[0], network.config, attention.mean(0))
+    heat = sum(interpolate(grid[None, None] * grid.numel(), _HEAT_SIDE)[0, 0] for grid in grids)
+    answer = encoder.prompter.template.decode(written).strip()
+    return Attention(answer, attention.sum(1).tolist(), np.asarray(heat))
 
 
 def plot(picture: Picture, question: str, results: dict[str, Attention], out: Path) -> None:

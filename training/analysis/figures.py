@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from training import unstamped
+from training.common import unstamped
 from vga_common.errors import InputError
 from vga_common.outputs import OutputFolder, check_output, replacing
 
@@ -13,7 +13,7 @@ _FIRST_HEIGHTS = {"losses": 360, "attention": 620}  # In pixels, as the first re
 
 
 def destination(out: Path | None, command: str, inputs: Sequence[Path]) -> AbstractContextManager[Path]:
-    """Checked now, and entered to write. Without `out`, it is COMMAND.png in the working directory."""
+    """Checks the path now, and gives a context to write it in. The default is ./COMMAND.png."""
     if out is None:
         name, height = f"{command}.png", _FIRST_HEIGHTS[command]
         return OutputFolder(

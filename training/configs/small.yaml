@@ -1,4 +1,4 @@
-# The embedded model's adapter, sized for under an hour on one core. docs/training.md makes its data.
+# The embedded model's adapter, sized for under an hour on one core. docs/contributing.md makes its data.
 name: vga-small
 base: HuggingFaceTB/SmolVLM-500M-Instruct
 lora: {rank: 8, alpha: 32, top_layers: 20}

@@ -1,4 +1,4 @@
-"""From a folder of screens to the dataset: read, split, teach, choose, write."""
+"""From a folder of screens to the dataset: read them, split them, ask the teachers, and write the samples."""
 
 import json
 import math
@@ -7,36 +7,32 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from screens.geometry import Size
-from training import unstamped
-from training.data import drafts, questions, subsets
+from screens.geometry import Box, Size
+from training.common import subsets, unstamped
+from training.common.cache import CACHE, Cache, Spool, digest
+from training.common.gallery import Card, Mark
+from training.common.llava import to_turns
+from training.common.parallel import on_cores
+from training.common.sources import find_screens
+from training.common.subsets import SUBSETS
+from training.data import drafts, questions
 from training.data.drafts import ELEMENTS, Draft, Drafts
-from training.data.files import Cache, Spool, digest
-from training.data.parallel import on_cores
-from training.data.report import SHOWN, Report, Shown
-from training.data.sources import find_screens
+from training.data.report import Report
 from training.data.split import Identity, Side, split
-from training.data.subsets import SUBSETS
-from training.data.writing import teacher_prompts as lessons
+from training.data.writing import teacher_prompts
 from training.data.writing.teacher import Request, Teachers
 from training.data.writing.templates import TEMPLATES
-from training.llava import IMAGE_MARK
 from vga_common.errors import InputError
 from vga_common.outputs import OutputFolder
 
-CACHE = "cache"
-_FILES = (
-    "foundation.json",
-    "advanced.json",
-    "validation.json",
-    "screens.jsonl",
-    "report.json",
-    "report.html",
-)
+_SAMPLE_FILES = ("foundation.json", "advanced.json", "validation.json")
+_FILES = (*_SAMPLE_FILES, "screens.jsonl", "report.json", "report.html")
 _SIDES: tuple[Side, ...] = ("train", "validation")
+_CARDS = 60
 _SPARE = 1.5  # Some screens have too few facts for a subset, so the others write more than their share.
 
 
@@ -55,19 +51,22 @@ class _Screen(NamedTuple):
     identity: Identity
     size: Size
     hierarchy: str
-    outline: int
-    """Its ticket in the spool."""
-    teachable: bool
+    outline_offset: int
+    has_content: bool
 
 
 class _Entry(NamedTuple):
-    """A draft that passed the check. They sort with the teachers' first, then by round, then shuffled."""
+    """A draft that passed the check. Teachers' drafts sort first, then each screen's first, and so on."""
 
-    free: bool
-    round: int
+    from_template: bool
+    rank_on_screen: int
     shuffle: int
     screen: int
-    ticket: int
+    offset: int
+
+    @property
+    def id(self) -> str:
+        return f"{self.shuffle:015x}"
 
 
 def output_folder(out: Path, inputs: Iterable[Path]) -> OutputFolder:
@@ -83,7 +82,7 @@ def build(folder: Path, out: Path, options: Options, teachers: Teachers | None =
         builder = _Builder(outputs, options, teachers, spool)
         builder.read(images, asked)
         if teachers:
-            builder.teach(teachers)
+            builder.ask_teachers(teachers)
         return builder.write()
 
 
@@ -95,12 +94,12 @@ class _Builder:
         self._out = outputs.path.resolve()
         self._cache = Cache(self._out / CACHE)
         roles = teachers.servers if teachers else {}
-        self._taught = [name for name, subset in SUBSETS.items() if subset.teacher in roles]
-        self._shares = subsets.shares(options.weights, [*TEMPLATES, *self._taught])
+        self._teacher_subsets = [name for name, subset in SUBSETS.items() if subset.teacher in roles]
+        self._shares = subsets.shares(options.weights, [*TEMPLATES, *self._teacher_subsets])
         self._screens: list[_Screen] = []
         self._sides: list[Side] = []
         self._entries: dict[str, list[_Entry]] = defaultdict(list)
-        self._own: set[int] = set()  # Screens of the folder, as against those that only a question set names.
+        self._own: set[int] = set()  # These screens are in the folder. The rest come from question sets.
         self._report = Report(options.seed)
         self._report.need_teacher = {
             name: str(subset.teacher)
@@ -117,51 +116,45 @@ class _Builder:
         }
         # A link keeps its own name, since its hierarchy lies beside it and not beside its target.
         unclaimed = dict(asked)
-        jobs = [
-            drafts.ReadJob(image, self._cache, options.seed, tries, unclaimed.pop(image.resolve(), ()))
-            for image in images
-        ]
-        jobs += [
-            drafts.ReadJob(image, self._cache, options.seed, {}, rest) for image, rest in unclaimed.items()
-        ]
+        read = partial(drafts.read, self._cache, options.seed)
+        jobs = [partial(read, image, tries, unclaimed.pop(image.resolve(), ())) for image in images]
+        jobs += [partial(read, image, {}, rest) for image, rest in unclaimed.items()]
         known: dict[str, int] = {}
-        readings = on_cores("Reading screens", drafts.read, jobs, options.workers)
-        for number, (reading, job) in enumerate(zip(readings, jobs, strict=True)):
-            name = self._name(job.image)
-            if isinstance(reading, str) or not _is_unicode(name):
-                report.broken[name] = reading if isinstance(reading, str) else "Its name is not UTF-8."
+        results = on_cores("Reading screens", jobs, options.workers)
+        for number, (result, image) in enumerate(zip(results, [*images, *unclaimed], strict=True)):
+            name = self._name(image)
+            if isinstance(result, str) or not _is_unicode(name):
+                report.broken[name] = result if isinstance(result, str) else "Its name is not UTF-8."
                 continue
-            if reading.warning:
-                report.unreadable_hierarchies[name] = reading.warning
-            if reading.hierarchy == "stale":
+            if result.warning:
+                report.unreadable_hierarchies[name] = result.warning
+            if result.hierarchy == "stale":
                 report.stale.append(name)
-            index = known.setdefault(reading.identity.id, len(self._screens))
+            index = known.setdefault(result.identity.id, len(self._screens))
             if index < len(self._screens):
                 report.copies.append(name)
-                reading.drafts.kept[:] = [d for d in reading.drafts.kept if d.subset == questions.SUBSET]
+                result.drafts.kept[:] = [d for d in result.drafts.kept if d.subset == questions.SUBSET]
             else:
-                ticket = self._spool.add(reading.outline)
-                teachable = len(reading.outline) > 1
-                self._screens.append(
-                    _Screen(job.image, reading.identity, reading.size, reading.hierarchy, ticket, teachable)
-                )
+                offset, has_content = self._spool.add(result.outline), len(result.outline) > 1
+                screen = _Screen(image, result.identity, result.size, result.hierarchy, offset, has_content)
+                self._screens.append(screen)
                 if number < len(images):
                     self._own.add(index)
-            self._keep(index, reading.drafts)
+            self._keep(index, result.drafts)
         if not self._screens:
             name, cause = next(iter(report.broken.items()))
             raise InputError(f"No screen could be read. {Path(name).name}: {cause}")
         self._sides = split([screen.identity for screen in self._screens], options.validation, options.seed)
 
-    def teach(self, teachers: Teachers) -> None:
+    def ask_teachers(self, teachers: Teachers) -> None:
         plan: dict[int, list[str]] = defaultdict(list)
-        for subset in (name for name in self._taught if name in self._shares):
+        for subset in (name for name in self._teacher_subsets if name in self._shares):
             # The text teacher knows most where there is a hierarchy, so those screens go first.
             text = SUBSETS[subset].teacher == "text"
             ranked = sorted(
                 (text and self._screens[i].hierarchy != "used", self._shuffle(subset, i), i)
                 for i in self._own
-                if self._screens[i].teachable
+                if self._screens[i].has_content
             )
             for side in _SIDES:
                 for index in [i for *_, i in ranked if self._sides[i] == side][: self._quota(subset, side)]:
@@ -177,60 +170,54 @@ class _Builder:
         models = {role: server.model for role, server in teachers.servers.items()}
         self._report.teachers = {"models": models, "estimate": asdict(estimate), "spent": dict(spent)}
         self._report.last_failure = failure
-        jobs = [
-            drafts.MarkJob(
-                self._screens[i].image,
-                teachers.cache,
-                list(zip(plan[i], map(teachers.key, self._requests(i, plan[i])), strict=True)),
-            )
-            for i in order
-        ]
-        marks = on_cores("Checking replies", drafts.mark, jobs, self._options.workers)
-        for marked, index in zip(marks, order, strict=True):
-            if isinstance(marked, str):
-                self._report.broken[self._name(self._screens[index].image)] = marked
+        keys = {i: [(r.subset, teachers.key(r)) for r in self._requests(i, plan[i])] for i in order}
+        jobs = [partial(drafts.check_replies, self._screens[i].image, teachers.cache, keys[i]) for i in order]
+        results = on_cores("Checking replies", jobs, self._options.workers)
+        for checked, index in zip(results, order, strict=True):
+            if isinstance(checked, str):
+                self._report.broken[self._name(self._screens[index].image)] = checked
             else:
-                self._keep(index, marked)
+                self._keep(index, checked)
 
     def write(self) -> Report:
-        files: dict[str, list[_Entry]] = {"foundation": [], "advanced": [], "validation": []}
+        files: dict[str, list[_Entry]] = {name: [] for name in _SAMPLE_FILES}
         report = self._report
         for subset in [*self._shares, *([questions.SUBSET] if self._options.mix else [])]:
             stage = SUBSETS[subset].stage if subset in SUBSETS else "advanced"
             counts = report.subsets[subset] = {}
             for side in _SIDES:
-                entries = sorted(
-                    entry for entry in self._entries[subset] if self._sides[entry.screen] == side
-                )
+                entries = sorted(e for e in self._entries[subset] if self._sides[e.screen] == side)
                 wanted = self._quota(subset, side) if subset in SUBSETS else len(entries)
                 chosen = sorted(entries[:wanted], key=lambda entry: entry.shuffle)
-                files[stage if side == "train" else side] += chosen
+                files[f"{stage if side == 'train' else side}.json"] += chosen
                 counts[side] = len(chosen)
                 if side == "train":
-                    counts |= {"wanted": wanted, "by_teacher": sum(not entry.free for entry in chosen)}
+                    counts |= {
+                        "wanted": wanted,
+                        "by_teacher": sum(not entry.from_template for entry in chosen),
+                    }
         if not any(files.values()):
             raise InputError("No screen has text or icons that could be read surely enough to make a sample.")
         for name, entries in files.items():
-            with self._writing(f"{name}.json") as file:
+            with self._writing(name) as file:
                 file.write("[")
                 for number, entry in enumerate(entries):
-                    file.write(
-                        ("," if number else "") + "\n" + json.dumps(self._sample(entry), ensure_ascii=False)
-                    )
+                    line = json.dumps(self._sample(entry), ensure_ascii=False)
+                    file.write(f"{',' if number else ''}\n{line}")
                 file.write("\n]\n")
-            report.files[f"{name}.json"] = len(entries)
+            report.files[name] = len(entries)
         self._write_screens()
         everything = (entry for entries in files.values() for entry in entries)
-        for entry in sorted(everything, key=lambda entry: digest(entry.shuffle, "shown"))[:SHOWN]:
-            report.shown.append(Shown(self._screens[entry.screen].image, self._id(entry), self._draft(entry)))
+        shuffled = sorted(everything, key=lambda entry: digest(entry.shuffle, "shown"))
+        report.cards = [self._card(entry) for entry in shuffled[:_CARDS]]
         report.write(self._outputs)
         return report
 
     @contextmanager
     def _writing(self, name: str) -> Iterator[IO[str]]:
         with (
-            self._outputs.writing(name) as partial,
-            partial.open("w", encoding="utf-8", newline="\n") as file,
+            self._outputs.writing(name) as path,
+            path.open("w", encoding="utf-8", newline="\n") as file,
         ):
             yield file
 
@@ -238,7 +225,7 @@ class _Builder:
         with self._writing("screens.jsonl") as file:
             for screen, side in zip(self._screens, self._sides, strict=True):
                 row = {"image": self._name(screen.image), "app": screen.identity.app or None, "split": side}
-                nodes = self._spool.get(screen.outline)
+                nodes = self._spool.get(screen.outline_offset)
                 file.write(json.dumps(row | {"hierarchy": screen.hierarchy, "nodes": nodes}) + "\n")
         sides = Counter(self._sides)
         self._report.screens = {
@@ -254,9 +241,9 @@ class _Builder:
         self._report.tally.update(found.tally)
         rounds: Counter[str] = Counter()
         for draft in found.kept:
-            free = draft.source == ELEMENTS or draft.subset == questions.SUBSET
+            from_template = draft.source == ELEMENTS or draft.subset == questions.SUBSET
             shuffle = self._shuffle([draft.subset, draft.source, draft.exchanges], screen)
-            entry = _Entry(free, rounds[draft.subset], shuffle, screen, self._spool.add(draft))
+            entry = _Entry(from_template, rounds[draft.subset], shuffle, screen, self._spool.add(draft))
             self._entries[draft.subset].append(entry)
             rounds[draft.subset] += 1
 
@@ -269,32 +256,25 @@ class _Builder:
 
     def _requests(self, index: int, names: Sequence[str]) -> Iterator[Request]:
         screen = self._screens[index]
-        nodes = self._spool.get(screen.outline)
+        nodes = self._spool.get(screen.outline_offset)
         for name in names:
-            role = SUBSETS[name].teacher
-            assert role
-            yield Request(role, *lessons.prompt(name, nodes), screen.identity.id, screen.image, screen.size)
+            prompt = teacher_prompts.prompt(name, nodes)
+            yield Request(name, *prompt, screen.identity.id, screen.image, screen.size)
 
-    def _draft(self, entry: _Entry) -> Draft:
-        return Draft(*self._spool.get(entry.ticket))
-
-    def _id(self, entry: _Entry) -> str:
-        return f"{entry.shuffle:015x}"
+    def _card(self, entry: _Entry) -> Card:
+        draft = Draft(*self._spool.get(entry.offset))
+        said = [pair for turn in draft.exchanges for pair in zip("QA", turn, strict=True)]
+        title, marks = f"{draft.subset}, from {draft.source}", [Mark(Box(*box)) for box in draft.boxes]
+        return Card(self._screens[entry.screen].image, title, [*said, ("id", entry.id)], marks)
 
     def _sample(self, entry: _Entry) -> dict[str, Any]:
-        draft = self._draft(entry)
-        turns = [
-            {"from": speaker, "value": text}
-            for exchange in draft.exchanges
-            for speaker, text in zip(("human", "gpt"), exchange, strict=True)
-        ]
-        turns[0]["value"] = f"{IMAGE_MARK}\n{turns[0]['value']}"
+        draft = Draft(*self._spool.get(entry.offset))
         image = self._name(self._screens[entry.screen].image)
-        about = {"id": self._id(entry), "image": image, "subset": draft.subset, "source": draft.source}
-        return about | {"conversations": turns}
+        about = {"id": entry.id, "image": image, "subset": draft.subset, "source": draft.source}
+        return about | {"conversations": to_turns(draft.exchanges)}
 
     def _name(self, image: Path) -> str:
-        """Relative to the output folder. Links in its folder are resolved, because `..` would follow them."""
+        """The path from the output folder. Linked folders are resolved, because `..` would follow them."""
         return Path(os.path.relpath(image.parent.resolve() / image.name, self._out)).as_posix()
 
 

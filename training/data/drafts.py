@@ -11,14 +11,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from screens.geometry import Box, Size
 from screens.grounding.locate.locator import Locator
+from training.common.cache import Cache, digest
+from training.common.sources import open_screen
+from training.common.subsets import MISS, SUBSETS, Exchange
 from training.data import questions
-from training.data.files import Cache, digest
-from training.data.sources import Opened, open_screen
 from training.data.split import Identity, fingerprint
-from training.data.subsets import MISS, SUBSETS, Exchange
-from training.data.verification.screen_index import Evidence
+from training.data.verification.screen_index import ScreenIndex
 from training.data.verification.verify import verify
-from training.data.writing import teacher_prompts as lessons
+from training.data.writing import teacher_prompts
 from training.data.writing.facts import Fact, facts
 from training.data.writing.outline import outline
 from training.data.writing.templates import TEMPLATES, Writer
@@ -43,21 +43,19 @@ class Draft(NamedTuple):
 class Drafts:
     kept: list[Draft] = field(default_factory=list)
     tally: Counter[tuple[str, str, str]] = field(default_factory=Counter)
-    """By source, outcome and cause."""
+    """Counts what was repaired or dropped, by source, outcome and cause."""
 
-    def add(self, evidence: Evidence, subset: str, source: str, exchanges: Sequence[Exchange]) -> None:
-        """A turn that cannot be repaired goes, and the sample too if too little is left."""
+    def add(self, index: ScreenIndex, subset: str, source: str, exchanges: Sequence[Exchange]) -> None:
+        """Checks a sample. Drops each turn that cannot be repaired, and the sample if too few are left."""
         passed, refuses = [], False
         boxes: list[Box] = []
         for exchange in exchanges:
-            verdict = verify(evidence, exchange, miss=subset == MISS)
-            faults = [
-                fault for fault in verdict.faults if verdict.answer or not fault.repair
-            ] or verdict.faults
-            for fault in faults[:1]:
-                self.tally[
-                    source, "answer repaired" if verdict.answer else "answer dropped", fault.cause
-                ] += 1
+            verdict = verify(index, exchange, miss=subset == MISS)
+            # A dropped answer is counted under a fault that could not be repaired, if it has one.
+            blamed = [fault for fault in verdict.faults if verdict.answer or not fault.repair]
+            outcome = "answer repaired" if verdict.answer else "answer dropped"
+            for fault in (blamed or verdict.faults)[:1]:
+                self.tally[source, outcome, fault.cause] += 1
             if verdict.answer:
                 passed.append(Exchange(exchange.question, verdict.answer))
                 boxes += verdict.boxes
@@ -71,43 +69,25 @@ class Drafts:
             self.kept.append(Draft(subset, source, passed, list(dict.fromkeys(boxes))))
 
 
-class ReadJob(NamedTuple):
-    image: Path
-    cache: Cache
-    seed: int
-    tries: Mapping[str, int]
-    """How many samples of each subset to write."""
-    questions: Sequence[questions.Question]
-
-
-class Reading(NamedTuple):
+class ScreenResult(NamedTuple):
     identity: Identity
     size: Size
     hierarchy: str
-    """none, used, stale or unreadable."""
+    """One of none, used, stale and unreadable."""
     warning: str
     outline: list[dict[str, Any]]
     drafts: Drafts
 
 
-class MarkJob(NamedTuple):
-    image: Path
-    cache: Cache
-    replies: Sequence[tuple[str, str]]
-    """Each subset, with the cache's key for its teacher's reply."""
+_locator = cache(Locator)
 
 
-@cache
-def _locator() -> Locator:
-    return Locator()
-
-
-def with_screen(image: Path, cache: Cache | None, work: Callable[[Opened, Evidence], Result]) -> Result | str:
-    """What `work` gives, or what is wrong with this screen."""
+def with_screen(image: Path, cache: Cache | None, work: Callable[[ScreenIndex], Result]) -> Result | str:
+    """Opens the screen and gives the result of `work`, or else a message on why that failed."""
     locator = _locator()
     try:
-        opened = open_screen(image, cache)
-        return work(opened, Evidence(opened.screen, locator))
+        screen, app, warning = open_screen(image, cache)
+        return work(ScreenIndex(screen, locator, app, warning))
     except InputError as error:
         return str(error)
     except OSError:
@@ -116,22 +96,26 @@ def with_screen(image: Path, cache: Cache | None, work: Callable[[Opened, Eviden
         return f"Reading it failed with {type(error).__name__}: {error}"
 
 
-def read(job: ReadJob) -> Reading | str:
-    def work(opened: Opened, evidence: Evidence) -> Reading:
-        screen, sure, drafts = opened.screen, facts(evidence), Drafts()
-        for subset, tries in job.tries.items():
-            writer = Writer(evidence, sure, Random(digest(job.seed, subset, screen.shot.id)))
-            for exchanges in dict.fromkeys(tuple(TEMPLATES[subset](writer)) for _ in range(tries)):
-                if exchanges:
-                    drafts.add(evidence, subset, ELEMENTS, exchanges)
-        for source, exchanges in _mixed(job.questions, sure, drafts):
-            drafts.add(evidence, questions.SUBSET, source, exchanges)
-        state = "stale" if screen.stale else "used" if screen.hierarchy else "none"
-        identity = Identity(screen.shot.id, opened.app, fingerprint(screen))
-        state = "unreadable" if opened.warning else state
-        return Reading(identity, screen.size, state, opened.warning, outline(screen), drafts)
+def read(
+    cache: Cache, seed: int, image: Path, tries: Mapping[str, int], asked: Sequence[questions.Question]
+) -> ScreenResult | str:
+    """Reads one screen and writes its samples. `tries` says how many of each subset to attempt."""
 
-    return with_screen(job.image, job.cache, work)
+    def work(index: ScreenIndex) -> ScreenResult:
+        screen, sure, drafts = index.screen, facts(index), Drafts()
+        for subset, count in tries.items():
+            writer = Writer(index, sure, Random(digest(seed, subset, screen.shot.id)))
+            for exchanges in dict.fromkeys(tuple(TEMPLATES[subset](writer)) for _ in range(count)):
+                if exchanges:
+                    drafts.add(index, subset, ELEMENTS, exchanges)
+        for source, exchanges in _mixed(asked, sure, drafts):
+            drafts.add(index, questions.SUBSET, source, exchanges)
+        state = "stale" if screen.stale else "used" if screen.hierarchy else "none"
+        identity = Identity(screen.shot.id, index.app, fingerprint(screen))
+        state = "unreadable" if index.warning else state
+        return ScreenResult(identity, screen.size, state, index.warning, outline(screen), drafts)
+
+    return with_screen(image, cache, work)
 
 
 def _mixed(
@@ -140,27 +124,27 @@ def _mixed(
     groups = defaultdict(list)
     for question in asked:
         if exchange := questions.exchange(question, sure):
-            groups[question.source, question.group].append(exchange)
+            groups[question.file_name, question.group].append(exchange)
         else:
-            drafts.tally[question.source, "answer dropped", "nothing_to_name"] += 1
+            drafts.tally[question.file_name, "answer dropped", "nothing_to_name"] += 1
     return ((source, tuple(exchanges)) for (source, _), exchanges in groups.items())
 
 
-def mark(job: MarkJob) -> Drafts | str:
-    """Checks the teachers' replies about one screen."""
+def check_replies(image: Path, cache: Cache, replies: Sequence[tuple[str, str]]) -> Drafts | str:
+    """Checks the teachers' replies about one screen, which are given as (subset, cache key)."""
 
-    def work(_: Opened, evidence: Evidence) -> Drafts:
+    def work(index: ScreenIndex) -> Drafts:
         drafts = Drafts()
-        for subset, key in job.replies:
-            source, reply = f"{SUBSETS[subset].teacher}_teacher", job.cache.get(key)
-            exchanges = lessons.parse(subset, reply["text"]) if reply else []
+        for subset, key in replies:
+            source, reply = f"{SUBSETS[subset].teacher}_teacher", cache.get(key)
+            exchanges = teacher_prompts.parse(subset, reply["text"]) if reply else []
             if cause := _unusable(reply) or ("" if exchanges else "wrong_form"):
                 drafts.tally[source, "reply skipped", cause] += 1
             else:
-                drafts.add(evidence, subset, source, exchanges)
+                drafts.add(index, subset, source, exchanges)
         return drafts
 
-    return with_screen(job.image, job.cache, work)
+    return with_screen(image, cache, work)
 
 
 def _unusable(reply: dict[str, str] | None) -> str:

@@ -5,20 +5,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from screens.geometry import Box
 from screens.grounding.grounder import NOT_ON_SCREEN
 from screens.grounding.mentions import words
-from training.data.subsets import Exchange
+from training.common.datasets import NO_ANSWER, Row, load
+from training.common.jsonfile import read_rows
+from training.common.subsets import Exchange
 from training.data.writing.facts import Fact
-from training.evaluation.datasets import NO_ANSWER, Row, load
-from training.jsonfile import read_rows
 
 SUBSET = "questions"
 
 
 class Question(NamedTuple):
-    source: str
-    """The file's name."""
+    file_name: str
     group: str
     """Questions of one group are turns of one sample."""
     row: Row
@@ -27,7 +25,7 @@ class Question(NamedTuple):
 
 
 def read_questions(paths: Iterable[Path]) -> dict[Path, list[Question]]:
-    """By the real path of their screen."""
+    """Groups the questions by the resolved path of their screen."""
     found = defaultdict(list)
     for path in dict.fromkeys(paths):
         dataset = load(path, hierarchies=False)
@@ -41,27 +39,21 @@ def read_questions(paths: Iterable[Path]) -> dict[Path, list[Question]]:
 
 
 def exchange(question: Question, facts: Sequence[Fact]) -> Exchange | None:
-    """With a referent wherever the answer is surely one element. None if a box holds nothing nameable."""
+    """Adds a referent if the answer is surely one element. Gives None if a box holds nothing to name."""
     row = question.row
     if row.true is not None:
         return Exchange(f"Is this true? {row.question}", "Yes." if row.true else "No.")
     if row.boxes:
-        inside = [fact for fact in facts if _holds(row.boxes, fact)]
+        inside = [fact for fact in facts if any(box.contains(*fact.element.tap) for box in row.boxes)]
         return Exchange(row.question, f"Tap {inside[0].phrase}, at {inside[0].point}.") if inside else None
-    # Raters disagree now and then; most of them decide.
+    # Where raters disagree on whether the screen has the answer, the majority decides.
     answers = [answer for answer in row.answers if answer != NO_ANSWER]
     if 2 * len(answers) <= len(row.answers):
         return Exchange(row.question, NOT_ON_SCREEN)
     answer = question.sentence.strip() if question.sentence not in ("", NO_ANSWER) else answers[0].strip()
     # A count or a sum may equal some number on the screen by chance.
     read = question.sentence or any(map(str.isalpha, answers[0]))
-    shown = [
-        fact for fact in facts if read and fact.element.text and words(fact.element.text) == words(answers[0])
-    ]
-    if shown and not question.group:
+    shown = [fact for fact in facts if fact.element.text and words(fact.element.text) == words(answers[0])]
+    if read and shown and not question.group:
         answer = f"{answer.removesuffix('.')}. See {shown[0].phrase}."
     return Exchange(row.question, answer)
-
-
-def _holds(boxes: Iterable[Box], fact: Fact) -> bool:
-    return any(box.contains(*fact.element.tap) for box in boxes)

@@ -3,22 +3,12 @@
 import json
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from screens.geometry import Box
-from training.data.drafts import Draft
-from training.gallery import Card, Mark, Table, write_page
+from training.common.gallery import Card, Table, write_page
 from vga_common.outputs import OutputFolder
 
-SHOWN = 60
 _LISTED = 20
-
-
-class Shown(NamedTuple):
-    image: Path
-    id: str
-    draft: Draft
 
 
 @dataclass
@@ -35,39 +25,29 @@ class Report:
     unreadable_hierarchies: dict[str, str] = field(default_factory=dict)
     stale: list[str] = field(default_factory=list)
     copies: list[str] = field(default_factory=list)
-    shown: list[Shown] = field(default_factory=list)
+    cards: list[Card] = field(default_factory=list)
 
     def tables(self) -> list[Table]:
         columns = ("wanted", "train", "by_teacher", "validation")
+        samples = [(name, *(str(counts[c]) for c in columns)) for name, counts in self.subsets.items()]
+        screens = [(name.replace("_", " "), str(count)) for name, count in self.screens.items()]
+        checks = [(*key, str(count)) for key, count in sorted(self.tally.items())]
         tables = [
-            Table(
-                "Samples",
-                ("subset", *(column.replace("_", " ") for column in columns)),
-                [(name, *(str(counts[c]) for c in columns)) for name, counts in self.subsets.items()],
-            ),
-            Table(
-                "Screens", (), [(name.replace("_", " "), str(count)) for name, count in self.screens.items()]
-            ),
-            Table(
-                "Repaired and dropped",
-                ("source", "outcome", "cause", "count"),
-                [(*key, str(count)) for key, count in sorted(self.tally.items())],
-            ),
+            Table("Samples", ("subset", *(column.replace("_", " ") for column in columns)), samples),
+            Table("Screens", (), screens),
+            Table("Repaired and dropped", ("source", "outcome", "cause", "count"), checks),
         ]
         return [table for table in tables if table.rows]
 
     def notes(self) -> list[str]:
         notes = []
-        for title, lines in (
-            ("Skipped", [f"{name}: {cause}" for name, cause in self.broken.items()]),
-            (
-                "Hierarchy not used for",
-                [f"{name}: {why}" for name, why in self.unreadable_hierarchies.items()],
-            ),
-            ("Stale pair", [f"{name}: its hierarchy describes another screen." for name in self.stale]),
+        for title, causes in (
+            ("Skipped", self.broken),
+            ("Hierarchy not used for", self.unreadable_hierarchies),
+            ("Stale pair", dict.fromkeys(self.stale, "its hierarchy describes another screen.")),
         ):
-            notes += [f"{title} {line}" for line in lines[:_LISTED]]
-            notes += [f"... and {len(lines) - _LISTED} more in report.json."] * (len(lines) > _LISTED)
+            notes += [f"{title} {name}: {cause}" for name, cause in list(causes.items())[:_LISTED]]
+            notes += [f"... and {len(causes) - _LISTED} more in report.json."] * (len(causes) > _LISTED)
         if self.copies:
             notes.append(f"Files that are exact copies of another, and were used once: {len(self.copies)}.")
         if self.screens["validation"] and self.screens["apps"] == 1:
@@ -88,23 +68,14 @@ class Report:
         return notes
 
     def write(self, out: OutputFolder) -> None:
-        facts = {name: value for name, value in vars(self).items() if name not in ("shown", "tally")}
+        facts = {name: value for name, value in vars(self).items() if name not in ("cards", "tally")}
         facts["checks"] = [
             {"source": source, "outcome": outcome, "cause": cause, "count": count}
             for (source, outcome, cause), count in sorted(self.tally.items())
         ]
         with out.writing("report.json") as partial:
             partial.write_text(json.dumps(facts, indent=2) + "\n", "utf-8")
-        cards = [
-            Card(
-                image,
-                f"{draft.subset}, from {draft.source}",
-                [*(pair for turn in draft.exchanges for pair in zip("QA", turn, strict=True)), ("id", name)],
-                [Mark(Box(*box)) for box in draft.boxes],
-            )
-            for image, name, draft in self.shown
-        ]
         notes = [Table("Notes", (), [(note,) for note in self.notes()])] * bool(self.notes())
-        heading = f"{len(cards)} samples drawn at random"
+        heading = f"{len(self.cards)} samples drawn at random"
         with out.writing("report.html") as partial:
-            write_page(partial, "Dataset", cards, heading=heading, tables=self.tables() + notes)
+            write_page(partial, "Dataset", self.cards, heading=heading, tables=self.tables() + notes)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from screens.grounding.mentions import words
 from screens.perception.regions import resized
 from screens.screen import Screen
-from training.data.files import digest
+from training.common.cache import digest
 
 Side = Literal["train", "validation", "left_out"]
 
@@ -20,7 +20,7 @@ _GRID = 32
 _BITS = 2 * _GRID * _GRID
 _EDGE = 6  # grey levels between two cells: well above JPEG's noise
 _MIN_WORDS = 6
-# Shares of the bits that either has.
+# Two screens are near-duplicates if this share of the bits set in either is set in both.
 _SAME_LAYOUT, _SAME_WORDS = 0.75, 0.6
 
 
@@ -35,7 +35,7 @@ def fingerprint(screen: Screen) -> bytes:
 
     The first survives other text in the same layout; the second, scrolling and a dark theme.
     """
-    # Without the system's bars, which are most of the edges on a sparse screen.
+    # The system's bars are cut off, since they make most of the edges on a sparse screen.
     height = screen.size[1]
     body = screen.shot.pixels[height // 25 : height - height // 14]
     small = cv2.cvtColor(resized(body, (_GRID, _GRID + 1)), cv2.COLOR_RGB2GRAY).astype(int)
@@ -51,7 +51,7 @@ def fingerprint(screen: Screen) -> bytes:
 def split(screens: Sequence[Identity], share: float, seed: int) -> list[Side]:
     """Validation gets about `share` of them. Its near-duplicates of training screens are left out.
 
-    Joining the two apps instead would chain most of Rico into one group, through shared dialogs.
+    Putting both apps on one side instead would chain most of Rico together, through shared dialogs.
     """
     groups = defaultdict(list)
     one_app = len({screen.app for screen in screens}) == 1
@@ -75,8 +75,7 @@ def split(screens: Sequence[Identity], share: float, seed: int) -> list[Side]:
 
 
 def _count(bits: NDArray[np.uint64]) -> NDArray[np.int32]:
-    counts: NDArray[np.int32] = np.bitwise_count(bits).sum(axis=-1, dtype=np.int32)
-    return counts
+    return np.asarray(np.bitwise_count(bits).sum(axis=-1, dtype=np.int32))
 
 
 def _has_twin(one: NDArray[np.uint64], others: NDArray[np.uint64], counts: NDArray[np.int32]) -> bool:

@@ -8,9 +8,9 @@ from statistics import StatisticsError, correlation, fmean
 
 from pydantic import BaseModel
 
+from training.common.jsonfile import RawRow, read_rows
 from training.evaluation import judge
 from training.evaluation.runner import Runner
-from training.jsonfile import RawRow, read_rows
 from vga_common.errors import InputError
 
 
@@ -23,26 +23,24 @@ class Case(BaseModel, frozen=True):
 
 
 def read_cases(path: Path) -> list[Case]:
-    cases = [
-        RawRow(place, fields | {"model": model, "candidate": text, "mark": fields[f"{model}_score"]}).parse(
-            Case
-        )
+    rows = [
+        RawRow(place, fields | {"model": name, "candidate": text, "mark": fields[f"{name}_score"]})
         for place, fields in read_rows(path)
         for key, text in fields.items()
-        if f"{(model := key.removeprefix('answer_'))}_score" in fields
+        if f"{(name := key.removeprefix('answer_'))}_score" in fields
     ]
-    if not cases:
+    if not rows:
         raise InputError(f"{path} has no pair of answer_MODEL and MODEL_score fields.")
-    return cases
+    return [row.parse(Case) for row in rows]
 
 
-def compare(cases: Sequence[Case], marker: judge.Judge, runner: Runner) -> str:
+def compare(cases: Sequence[Case], grader: judge.Judge, runner: Runner) -> str:
     judgements, failures = runner.run(
         "Judging",
-        lambda i: marker.mark(cases[i].question, cases[i].answer, cases[i].candidate),
+        lambda i: grader.mark(cases[i].question, cases[i].answer, cases[i].candidate),
         judge.Judgement,
         [[i] for i in range(len(cases))],
-        [[case.model_dump() for case in cases], marker.identity],
+        [[case.model_dump() for case in cases], grader.identity],
     )
     if failures:
         raise InputError(f"{len(failures)} answers were not judged: {failures[min(failures)]}")
@@ -68,8 +66,8 @@ def main() -> None:
     args = parser.parse_args()
     try:
         cases = read_cases(args.file)
-        with judge.connect(args.judge_url, args.judge_model) as marker:
-            print(compare(cases, marker, Runner(Path("vga-eval"), concurrency=4)))
+        with judge.connect(args.judge_url, args.judge_model) as grader:
+            print(compare(cases, grader, Runner(Path("vga-eval"), concurrency=4)))
     except (InputError, OSError) as error:
         sys.exit(str(error))
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from training.evaluation.clients.replies import Reply, System
-from training.evaluation.datasets import Dataset
+from training.common.datasets import Dataset
+from training.evaluation.clients.prediction import Prediction, System
 from training.evaluation.judge import Judge, Judgement
 from training.evaluation.metrics import Calibration, Estimate, calibration
 from training.evaluation.runner import Runner
@@ -40,16 +40,16 @@ def evaluate(
     for index, row in enumerate(rows):
         screens[row.image].append(index)
     identity = [dataset.digest, system.identity]
-    replies, failures = runner.run("Asking", lambda i: system.ask(rows[i]), Reply, screens.values(), identity)
+    replies, failures = runner.run(
+        "Asking", lambda i: system.ask(rows[i]), Prediction, screens.values(), identity
+    )
     if failures and not (count_failures and replies):
-        raise _unscored(
-            dataset, failures, "; without --record, --count-failures scores them as misses" if replies else ""
-        )
+        advice = "; without --record, --count-failures scores them as misses" if replies else ""
+        raise _unscored(dataset, failures, advice)
 
     metric = main_metric(dataset.shape, judge is not None)
-    outcomes = [
-        replace(o, error=failures.get(i)) for i, o in enumerate(mark(dataset, replies, runner, judge))
-    ]
+    scored = score_rows(dataset, replies, runner, judge)
+    outcomes = [replace(outcome, error=failures.get(i)) for i, outcome in enumerate(scored)]
     taps = [
         (o.target.confidence, o.score or 0) for o in outcomes if o.target and o.target.confidence is not None
     ]
@@ -64,22 +64,19 @@ def evaluate(
     )
 
 
-def mark(
-    dataset: Dataset, replies: Mapping[int, Reply], runner: Runner, judge: Judge | None
+def score_rows(
+    dataset: Dataset, replies: Mapping[int, Prediction], runner: Runner, judge: Judge | None
 ) -> list[Outcome]:
-    """`replies` are by row. A row that has none is a miss."""
+    """`replies` is keyed by row index. A row without a reply scores 0."""
     rows = dataset.rows
     judgements: dict[int, Judgement] = {}
     if judge:
         cases = {i: (rows[i].question, rows[i].answers[0], replies[i].answer) for i in sorted(replies)}
+        groups, identity = [[i] for i in cases], [cases, judge.identity]
         judgements, unjudged = runner.run(
-            "Judging",
-            lambda i: judge.mark(*cases[i]),
-            Judgement,
-            [[i] for i in cases],
-            [cases, judge.identity],
+            "Judging", lambda i: judge.mark(*cases[i]), Judgement, groups, identity
         )
-        if unjudged:  # Never a miss: it is not the model's fault.
+        if unjudged:  # A judge's failure is not the model's fault, so it never counts as a miss.
             raise _unscored(dataset, unjudged, "")
 
     metric = main_metric(dataset.shape, judge is not None)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from training.evaluation.clients import chat
-from training.evaluation.clients.replies import RowError
+from training.common import chat
+from training.common.chat import RequestError
 
 PASSES = 3
 _SPARE_ATTEMPTS = 2
@@ -52,19 +52,19 @@ class Judge:
         ]
         marks, reasons = [], []
         for _ in range(PASSES + _SPARE_ATTEMPTS):
-            # At the server's own temperature: at 0 the passes would be one, and some models refuse it.
+            # No temperature is set: at 0 the passes would all be the same, and some models refuse 0.
             text = self.server.complete(messages)
             if score := _SCORE.search(text):
                 marks.append(float(score[1]))
                 reasons.append(text)
             if len(marks) == PASSES:
                 return Judgement(marks=tuple(marks), reasons=tuple(reasons))
-        raise RowError(
+        raise RequestError(
             f"Only {len(marks)} of the judge's replies ended in a score. Its last: {text[-200:]!r}"
         )
 
 
 @contextmanager
 def connect(url: str, model: str | None) -> Iterator[Judge]:
-    with chat.connect(url, model, key_variable="VGA_JUDGE_API_KEY", model_flag="--judge-model") as server:
+    with chat.connect(url, model, "VGA_JUDGE_API_KEY", "--judge-model") as server:
         yield Judge(server)

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
 
-from training.evaluation.datasets import NO_ANSWER
+from training.common.datasets import NO_ANSWER
 
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
 _Z = NormalDist().inv_cdf(0.975)
@@ -20,7 +20,7 @@ def tokens(text: str) -> list[str]:
 
 
 def answer_f1(prediction: str | None, answers: Sequence[str]) -> float:
-    """The best token F1 over `answers`. None abstains, which earns `<no answer>` and nothing else."""
+    """The best token F1 over `answers`. A prediction of None matches only `<no answer>`."""
     if prediction is None:
         return float(NO_ANSWER in answers)
     said = Counter(tokens(prediction))
@@ -42,7 +42,7 @@ class Estimate:
 
 
 def estimate(scores: Iterable[tuple[Hashable, float]]) -> Estimate | None:
-    """From each row's screen and its score between 0 and 1; None when there is no row.
+    """Takes each row's screen and its score from 0 to 1. Gives None if there is no row.
 
     Rows of one screen tend to fail together, so Wilson's interval is given the number of independent
     yes-or-no rows that would vary as much. Unlike a bootstrap, it keeps a width at 0 and at 100.
@@ -54,13 +54,13 @@ def estimate(scores: Iterable[tuple[Hashable, float]]) -> Estimate | None:
         return None
     values = [score for screen in screens.values() for score in screen]
     mean = fmean(values)
-    worth = float(len(screens))
+    effective_rows = float(len(screens))
     if len(screens) > 1 and min(values) < max(values):
         by_screen = sum((sum(screen) - mean * len(screen)) ** 2 for screen in screens.values())
         by_row = sum((value - mean) ** 2 for value in values)
         variance = max(by_screen, by_row) / len(values) ** 2 * len(screens) / (len(screens) - 1)
-        worth = mean * (1 - mean) / variance
-    pull = _Z**2 / worth
+        effective_rows = mean * (1 - mean) / variance
+    pull = _Z**2 / effective_rows
     center = (mean + pull / 2) / (1 + pull)
     half = math.sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
     low, high = max(center - half, 0.0), center + half
@@ -86,7 +86,7 @@ class Calibration:
 
 
 def calibration(taps: Sequence[tuple[float, float]]) -> Calibration | None:
-    """From each tap's confidence and score."""
+    """Takes each tap's confidence and score."""
     fifths: dict[int, list[tuple[float, float]]] = defaultdict(list)
     for confidence, score in taps:
         fifths[min(int(confidence * 5), 4)].append((confidence, score))

@@ -16,17 +16,17 @@ from screens.image import decode
 from screens.language.task import Task
 from screens.prompt.families import Family
 from screens.prompt.prompter import instruction
+from training.common.datasets import Row, Shape
 from training.evaluation.clients.baseline import conversation, read_reply
 from training.evaluation.clients.gateway import Gateway
-from training.evaluation.clients.replies import Reply, Target
-from training.evaluation.datasets import Row, Shape
-from training.evaluation.evaluate import Result, mark
+from training.evaluation.clients.prediction import Prediction, Target
+from training.evaluation.evaluate import Result, score_rows
 from training.evaluation.judge import Judge
 from training.evaluation.metrics import estimate
 from training.evaluation.runner import Runner
 
 CANNOT_POINT = OwnScore(score=0, interval=(0, 0), blind=0)
-"""For a grounding set, when the model's family gives no coordinates."""
+"""The score on a grounding set of a model whose family gives no coordinates."""
 
 _MAX_TOKENS: dict[Shape, int] = {"statements": 8, "screenqa": 48, "grounding": 96}
 _LONG_ANSWER = 512
@@ -46,7 +46,7 @@ class OwnText:
     def identity(self) -> dict[str, str | bool | None]:
         return self.gateway.identity | {"endpoint": "chat", "resolution": "anyres", "screen_text": False}
 
-    def ask(self, row: Row) -> Reply:
+    def ask(self, row: Row) -> Prediction:
         question = instruction(self.family, cast(Task, self.gateway.options.task), row.question)
         # Tiles come without the screen's text whatever `auto` takes, so every version gets the same prompt.
         messages = conversation(row, question, row.history, detail="high")
@@ -68,14 +68,14 @@ def own_score(result: Result, runner: Runner, judge: Judge | None) -> OwnScore:
 
 
 def _blind(result: Result, runner: Runner, judge: Judge | None) -> float:
-    """The best of a stock reply to every row, and of the model's own replies given to the wrong rows.
+    """The best score without seeing the screens: one stock reply to all, or the model's replies shuffled.
 
-    A model that always says the same thing scores exactly the latter.
+    A model that always says the same thing gets exactly the shuffled score.
     """
 
-    def mean(replies: Sequence[Reply | None]) -> float:
+    def mean(replies: Sequence[Prediction | None]) -> float:
         given = {index: reply for index, reply in enumerate(replies) if reply}
-        return fmean(outcome.score or 0 for outcome in mark(result.dataset, given, runner, judge))
+        return fmean(outcome.score or 0 for outcome in score_rows(result.dataset, given, runner, judge))
 
     said = [outcome.reply for outcome in result.outcomes]
     # Each pass of a judge costs requests, so it marks one shuffle and one stock reply.

@@ -1,7 +1,7 @@
 """Evaluations attached to a version in the model store."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from statistics import median
 
 from model_store.names import is_version
@@ -9,8 +9,8 @@ from model_store.records import FULL_PATH, Evaluation, OwnScore, ServingPath, fa
 from model_store.resolve import resolve
 from model_store.store import Store
 from screens.prompt.families import load_family
+from training.common.datasets import Dataset
 from training.evaluation.clients.gateway import Gateway, Options
-from training.evaluation.datasets import Dataset
 from training.evaluation.evaluate import Result, evaluate
 from training.evaluation.judge import Judge
 from training.evaluation.own_text import CANNOT_POINT, OwnText, own_score
@@ -51,7 +51,7 @@ def record(
         result = evaluate(dataset, OwnText(gateway, family, dataset.shape), runner, judge)
         publish(result, folders[_OWN_TEXT])
         own = own_score(result, runner, judge)
-    # All or none: half of the comparison could move `auto` to the wrong path.
+    # All are built before any is recorded, since half a comparison could move `auto` to the wrong path.
     for evaluation in [_evaluation(result, options, own) for result, options in results]:
         store.record(gateway.model, version, evaluation)
     chosen = fastest_accurate_path(store.evaluations(gateway.model, version), asked.task) or FULL_PATH
@@ -87,25 +87,21 @@ def _name(resolution: str, screen_text: bool | None) -> str:
 
 def _evaluation(result: Result, options: Options, own: OwnScore) -> Evaluation:
     figure = next(iter(result.metrics.values()))
-    return Evaluation.model_validate(
-        {
-            "dataset": result.dataset.name,
-            "digest": result.dataset.digest,
-            "task": options.task,
-            # Two judges' marks are not comparable, so the gate must see two metrics.
-            "metric": f"judge:{result.judge['model']}" if result.judge else result.metric,
-            "score": figure.value,
-            "interval": (figure.low, figure.high),
-            "rows": figure.rows,
-            "resolution": options.resolution,
-            "screen_text": options.screen_text,
-            "median_seconds": new_screen_seconds(result.outcomes),
-            "own": own,
-        }
-    )
+    fields = {
+        "dataset": result.dataset.name,
+        "digest": result.dataset.digest,
+        # Two judges' marks are not comparable, so the gate must see two metrics.
+        "metric": f"judge:{result.judge['model']}" if result.judge else result.metric,
+        "score": figure.value,
+        "interval": (figure.low, figure.high),
+        "rows": figure.rows,
+        "median_seconds": new_screen_seconds(result.outcomes),
+        "own": own,
+    }
+    return Evaluation.model_validate(fields | asdict(options))
 
 
 def new_screen_seconds(outcomes: Sequence[Outcome]) -> float:
-    """Of each screen's first question. Later ones hit the cache, where tiles cost no more than one view."""
+    """The median over each screen's first question. Later ones hit the cache, which hides the cost."""
     first = {outcome.row.image: outcome.reply.seconds for outcome in reversed(outcomes) if outcome.reply}
     return median(first.values())

@@ -7,14 +7,13 @@ from typing import Any
 
 import rich.box
 import rich.console
-import rich.table
 
 from screens.geometry import Box
-from training import unstamped
-from training.evaluation.datasets import Dataset
+from training.common import unstamped
+from training.common.datasets import Dataset
+from training.common.gallery import Card, Mark, Table, write_page
 from training.evaluation.evaluate import Result
 from training.evaluation.scoring import Outcome
-from training.gallery import Card, Mark, Table, write_page
 from vga_common.outputs import OutputFolder
 
 
@@ -38,11 +37,8 @@ def publish(result: Result, out: OutputFolder) -> None:
 
     console = rich.console.Console(markup=False, emoji=False, highlight=False)
     for table in tables:
-        printed = rich.table.Table(*table.header, show_header=bool(table.header), box=rich.box.SIMPLE_HEAD)
-        for row in table.rows:
-            printed.add_row(*row)
         console.print(table.title, style="bold")
-        console.print(printed)
+        console.print(table.for_terminal(box=rich.box.SIMPLE_HEAD))
     console.print(f"Wrote {out.path / 'results.json'} and {out.path / 'report.html'}", soft_wrap=True)
 
 
@@ -108,9 +104,8 @@ def _card(outcome: Outcome) -> Card:
     marks = [Mark(box, "right", "label") for box in row.boxes]
     if target:
         bounds = target.bounds or Box(*target.tap, *target.tap)
-        marks.append(
-            Mark(bounds, "neutral" if outcome.score is None else "wrong", target.text or "", target.tap)
-        )
+        label = Mark(bounds, "neutral" if outcome.score is None else "wrong", target.text or "", target.tap)
+        marks.append(label)
     facts = {
         "screen": row.image.name,
         "kind": row.kind,

@@ -1,7 +1,8 @@
-"""Many slow requests: in parallel, with progress, and written down so that a stopped run resumes."""
+"""Runs many slow requests in parallel, and journals the results so that a stopped run resumes."""
 
 import hashlib
 import json
+import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -10,10 +11,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
-from training.evaluation.clients.replies import RowError
+from training.common.chat import RequestError
+from training.common.parallel import progress
 
 Result = TypeVar("Result", bound=BaseModel)
 
@@ -44,12 +44,9 @@ class Runner:
         failures: dict[int, str] = {}
         todo = [[index for index in group if index not in results] for group in groups]
         lock, stop = threading.Lock(), threading.Event()
-        console = Console(stderr=True)
         if results:
-            console.print(f"Resuming: {len(results)} rows are already done.")
-        progress = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console)
-        total = len(results) + sum(map(len, todo))
-        bar = progress.add_task(label, total=total, completed=len(results))
+            print(f"Resuming: {len(results)} rows are already done.", file=sys.stderr)
+        bar = progress(label, len(results) + sum(map(len, todo)), len(results))
 
         def run_group(group: list[int]) -> None:
             for index in group:
@@ -57,19 +54,16 @@ class Runner:
                     return
                 try:
                     results[index] = work(index)
-                except RowError as error:
+                except RequestError as error:
                     failures[index] = str(error)
                 with lock:
                     if index in results:
                         # The newline comes first, so that a line torn by a kill spoils no other.
                         file.write(f"\n{json.dumps([index, results[index].model_dump()])}")
                         file.flush()
-                    progress.advance(bar)
-                    done = len(results) + len(failures)
-                    if not console.is_terminal and done % max(total // 10, 25) == 0:
-                        console.print(f"{label}: {done}/{total}")
+                    advance()
 
-        with journal.open("a") as file, progress, ThreadPoolExecutor(self._concurrency) as pool:
+        with journal.open("a") as file, bar as advance, ThreadPoolExecutor(self._concurrency) as pool:
             try:
                 for future in as_completed([pool.submit(run_group, group) for group in todo]):
                     future.result()
@@ -78,7 +72,7 @@ class Runner:
         return results, failures
 
     def finish(self) -> None:
-        """The next run measures afresh: a server can change in ways that its version does not show."""
+        """Deletes the journals, because a server can change in ways that its version does not show."""
         for journal in self._journals:
             journal.unlink(missing_ok=True)
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from training.evaluation.clients.replies import Reply, Target
-from training.evaluation.datasets import NO_ANSWER, Row, Shape
+from training.common.datasets import NO_ANSWER, Row, Shape
+from training.evaluation.clients.prediction import Prediction, Target
 from training.evaluation.judge import Judgement
 from training.evaluation.metrics import Estimate, answer_f1, estimate
 
@@ -13,7 +13,7 @@ from training.evaluation.metrics import Estimate, answer_f1, estimate
 @dataclass(frozen=True)
 class Outcome:
     row: Row
-    reply: Reply | None
+    reply: Prediction | None
     judgement: Judgement | None
     error: str | None
     score: float | None
@@ -38,7 +38,7 @@ def main_metric(shape: Shape, judged: bool) -> str | None:
     return {"grounding": "accuracy", "statements": "accuracy", "screenqa": "f1", "llava": "f1"}.get(shape)
 
 
-def score(shape: Shape, row: Row, reply: Reply, judgement: Judgement | None = None) -> float | None:
+def score(shape: Shape, row: Row, reply: Prediction, judgement: Judgement | None = None) -> float | None:
     if judgement:
         return fmean(judgement.marks) / 10
     abstained = reply.status == "not_on_screen"
@@ -66,12 +66,9 @@ def summarize(shape: Shape, metric: str, outcomes: Sequence[Outcome]) -> dict[st
     ) -> Estimate | None:
         return estimate((o.row.image, float(value(o) or 0)) for o in outcomes if among(o))
 
-    def of_kind(kind: str) -> Estimate | None:
-        return mean(lambda o: o.row.kind == kind)
-
     figures = {metric: mean(lambda o: True)}
     for kind in sorted({o.row.kind for o in outcomes if o.row.kind}):
-        figures[f"{metric}/kind/{kind}"] = of_kind(kind)
+        figures[f"{metric}/kind/{kind}"] = mean(lambda o: o.row.kind == kind)  # noqa: B023
     if shape == "grounding":
         figures["grounded_precision"] = mean(lambda o: o.target and o.status == "grounded")
         figures["grounded_share"] = mean(lambda o: o.target, lambda o: o.status == "grounded")

@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from training.evaluation.datasets import NO_ANSWER, Row, load
+from training.common.datasets import NO_ANSWER, Row, load
 from training.evaluation.metrics import tokens
 from vga_common.errors import InputError
 from vga_common.outputs import check_output, replacing
@@ -106,7 +106,7 @@ def _values(rows: Sequence[Row], rng: random.Random) -> Iterator[Statement]:
             alike[key].append(fact.value)
     for fact in facts:
         right = {token for answer in fact.row.answers for token in tokens(answer)}
-        # The same screen comes first: a value that is shown, but elsewhere, is the hardest to reject.
+        # False values from the same screen are preferred, because they are the hardest to reject.
         pools = [rng.sample(alike[key], min(len(alike[key]), 20)) for key in _likenesses(fact)]
         options = [value for pool in pools for value in pool if right.isdisjoint(tokens(value))]
         if fact.kind == "number":
@@ -157,11 +157,10 @@ def _altered(value: str, rng: random.Random) -> str:
 
 def write(statements: Sequence[Statement], path: Path) -> None:
     lines = []
+    folder = path.parent.resolve()
     for source, kind, text, true in statements:
         files = {"image": source.image, "hierarchy": source.hierarchy}
-        paths = {
-            k: os.path.relpath(file.resolve(), path.parent.resolve()) for k, file in files.items() if file
-        }
+        paths = {key: os.path.relpath(file.resolve(), folder) for key, file in files.items() if file}
         lines.append(json.dumps(paths | {"kind": kind, "statement": text, "true": true}) + "\n")
     with replacing(path) as partial:
         partial.write_text("".join(lines))

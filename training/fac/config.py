@@ -10,14 +10,14 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_va
 
 from model_store.names import check_name
 from model_store.records import Record, validate
-from training.jsonfile import read_text
+from training.common.jsonfile import read_text
 from vga_common.errors import InputError
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Source(Record):
-    """A file of LLaVA JSON. Its bare name will do."""
+    """A file of LLaVA JSON. A config may give just its name in place of a mapping."""
 
     file: str = Field(min_length=1)
     limit: PositiveInt | None = None
@@ -38,7 +38,7 @@ class Stage(Record):
     epochs: int = Field(default=1, ge=1, le=1000)
     warmup: Share = 0.03
     progression: bool = True
-    """From simple tasks to complex ones, instead of shuffled."""
+    """Whether to order samples from simple tasks to complex ones, instead of shuffling them."""
 
 
 class Lora(Record):
@@ -48,17 +48,17 @@ class Lora(Record):
     """Adapt only these, so that the backward pass stops there. The connector then stays as it is."""
 
 
-class Showing(Record):
-    """What decides a sample's tokens."""
+class PromptConfig(Record):
+    """The settings that decide a sample's tokens."""
 
     one_view_share: Share = 0.25
-    """Of the screens, those shown as one view with their text. The others are shown as tiles."""
+    """The share of screens that are shown as one view with their text. The others are shown as tiles."""
     max_tokens: PositiveInt = 4096
     too_long: Literal["refuse", "skip"] = "refuse"
     seed: int = Field(default=0, ge=0, lt=2**31)
 
 
-class Config(Showing):
+class Config(PromptConfig):
     name: Annotated[str, AfterValidator(check_name)]
     base: str = Field(min_length=1)
     stages: tuple[Stage, ...] = Field(min_length=1)
@@ -77,7 +77,7 @@ class Config(Showing):
 
 
 @dataclass(frozen=True)
-class Places:
+class RunPaths:
     """What differs between machines, and so stays out of the config and the lineage."""
 
     data: Path
@@ -88,7 +88,7 @@ class Places:
 
 
 class _Loader(yaml.SafeLoader):  # type: ignore[misc]
-    """PyYAML lets the later of two equal keys win without a word."""
+    """Refuses a repeated key, where PyYAML would silently keep the later value."""
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         for key, count in Counter(str(key.value) for key, _ in node.value).items():

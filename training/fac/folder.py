@@ -1,4 +1,4 @@
-"""A run's folder: what it is a run of, its losses, and the checkpoint to resume from."""
+"""A run's folder: its settings, its losses, and the checkpoint to resume from."""
 
 import fcntl
 import json
@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate.utils import gather_object
 
 from model_store.disk import sync_folder, write_synced
 from model_store.formats.checkpoint import ADAPTER_CONFIG, ADAPTER_WEIGHTS, LINEAGE
-from training import unstamped
-from training.fac.distributed import Team
+from training.common import unstamped
+from training.fac.distributed import World
 from training.fac.export import ADAPTER, EXPORT
 from training.fac.losses import LOSSES, Step
-from training.fac.trainer import Learner
+from training.fac.trainer import Trainer
 from vga_common.errors import InputError
 from vga_common.outputs import OutputFolder, check_output, replacing
 
@@ -28,51 +29,52 @@ _CHECKPOINT_FILE = re.compile(rf"[0-9]{{6,}}/({_WHOLE}|[0-9]+\.pt)")
 
 class RunFolder:
     outputs: OutputFolder
-    """Only the first process has it, since no other writes these files."""
+    """Only the main process has it, since no other writes these files."""
 
-    def __init__(self, path: Path, team: Team, base: Path, lora: bool, inputs: Sequence[Path]) -> None:
+    def __init__(self, path: Path, world: World, base: Path, lora: bool, inputs: Sequence[Path]) -> None:
         """Refuses a folder in which the run would replace an input, or a file that it did not write."""
-        self._path, self._team = path.resolve() if ".." in path.parts else path, team
+        self._path, self._world = path.resolve() if ".." in path.parts else path, world
         self._checkpoints = self._path / "checkpoints"
-        self._on_leader(lambda: self._inspect(base, lora, inputs))
+        self._on_main(lambda: self._inspect(base, lora, inputs))
 
     @contextmanager
     def claimed(self, identity: dict[str, Any]) -> Iterator[None]:
         """Refuses a folder that holds anything but this same run, or that another process is using."""
         with ExitStack() as stack:
-            self._on_leader(lambda: self._claim(identity, stack))
+            self._on_main(lambda: self._claim(identity, stack))
             yield
 
     def rewind(self) -> int:
-        """How many steps the last checkpoint holds. The losses of later ones are forgotten."""
+        """Gives the step of the last whole checkpoint, and cuts the loss log back to it."""
         done = max((int(mark.parent.name) for mark in self._checkpoints.glob(f"*/{_WHOLE}")), default=0)
-        if self._team.leads and (log := self._path / LOSSES).exists():
+        if self._world.is_main and (log := self._path / LOSSES).exists():
             with replacing(log) as partial:
                 partial.write_bytes(b"".join(log.read_bytes().splitlines(keepends=True)[:done]))
         return done
 
     def log(self, step: Step) -> None:
-        if self._team.leads:
+        if self._world.is_main:
             with (self._path / LOSSES).open("a", encoding="utf-8") as file:
                 print(step.model_dump_json(), file=file, flush=True)
                 os.fsync(file.fileno())
 
-    def save(self, done: int, learner: Learner, with_optimizer: bool) -> None:
-        """Each process writes its shard. The earlier checkpoint goes only when this one is whole."""
+    def save(self, done: int, trainer: Trainer, with_optimizer: bool) -> None:
+        """Each process writes its shard. The earlier checkpoint is deleted once this one is whole."""
         shard = self._shard(done)
         shard.parent.mkdir(parents=True, exist_ok=True)
-        weights = {name: weight.detach() for name, weight in learner.student.learning().items()}
-        moments = [learner.optimizer.state[weight] for weight in learner.student.learning().values()]
+        trainable = trainer.model.trainable_weights()
+        weights = {name: weight.detach() for name, weight in trainable.items()}
+        moments = [trainer.optimizer.state[weight] for weight in trainable.values()]
         with shard.open("wb") as file:
             torch.save({"weights": weights, "moments": moments if with_optimizer else []}, file)
             file.flush()
             os.fsync(file.fileno())
-        self._team.wait()
-        if self._team.leads:
+        self._world.wait()
+        if self._world.is_main:
             write_synced(shard.with_name(_WHOLE), [])
             sync_folder(shard.parent)
             sync_folder(self._checkpoints)
-            # The marks go first, so that a kill leaves no half checkpoint that passes for a whole one.
+            # The `whole` markers are deleted first, so that a kill leaves no partial checkpoint with one.
             for path in sorted(self._checkpoints.glob("*/*"), key=lambda path: path.name != _WHOLE):
                 ours = _CHECKPOINT_FILE.fullmatch(f"{path.parent.name}/{path.name}")
                 if ours and path.parent != shard.parent and not path.parent.is_symlink():
@@ -80,30 +82,30 @@ class RunFolder:
                     with suppress(OSError):
                         path.parent.rmdir()
 
-    def restore(self, done: int, learner: Learner) -> None:
+    def restore(self, done: int, trainer: Trainer) -> None:
         saved = torch.load(self._shard(done), map_location="cpu", mmap=True, weights_only=True)
-        weights, device = learner.student.learning(), self._team.device
+        weights, device = trainer.model.trainable_weights(), self._world.device
         with torch.no_grad():
             for name, weight in weights.items():
                 weight.copy_(saved["weights"][name].to(device))
         for weight, moments in zip(weights.values(), saved["moments"], strict=False):
-            learner.optimizer.state[weight] = {
+            trainer.optimizer.state[weight] = {
                 key: value.to(device, copy=True) if torch.is_tensor(value) else value
                 for key, value in moments.items()
             }
 
     def _shard(self, done: int) -> Path:
-        return self._checkpoints / f"{done:06d}" / f"{self._team.rank}.pt"
+        return self._checkpoints / f"{done:06d}" / f"{self._world.rank}.pt"
 
-    def _on_leader(self, step: Callable[[], None]) -> None:
-        """Every process gets the refusal, or the others would wait for the first one."""
+    def _on_main(self, step: Callable[[], None]) -> None:
+        """Runs `step` in the main process, and raises its error in all, so that none is left waiting."""
         refusals = []
-        if self._team.leads:
+        if self._world.is_main:
             try:
                 step()
             except InputError as error:
                 refusals.append(str(error))
-        for refusal in self._team.gather(refusals):
+        for refusal in gather_object(refusals):
             raise InputError(refusal)
 
     def _inspect(self, base: Path, lora: bool, inputs: Sequence[Path]) -> None:

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from pydantic import BaseModel, FiniteFloat
 
-from training.jsonfile import read_rows
+from training.common.jsonfile import read_rows
 
 LOSSES = "losses.jsonl"
 
 
 class Step(BaseModel, frozen=True):
     step: int
-    """From 1, through all stages."""
+    """Counts from 1, and runs on across stages."""
     stage: str
     loss: FiniteFloat
     gradient_norm: float

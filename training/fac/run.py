@@ -10,64 +10,64 @@ from model_store.records import Lineage, Manifest
 from model_store.resolve import ResolvedModel, resolve
 from model_store.store import Store
 from screens.prompt.families import load_family
-from training.fac.batches.plan import Plan, batches, data_digest, pack_lessons
-from training.fac.batches.samples import read_lessons
-from training.fac.config import Config, Places
-from training.fac.distributed import Team
+from training.fac.batches.plan import Plan, batches, data_digest, pack_examples
+from training.fac.batches.samples import read_examples
+from training.fac.config import Config, RunPaths
+from training.fac.distributed import World
 from training.fac.export import export
 from training.fac.folder import RunFolder
 from training.fac.losses import Step
-from training.fac.model.architectures import parts_of
+from training.fac.model.architectures import architecture_of
 from training.fac.model.language_model import load_network, prepare
-from training.fac.trainer import Learner, learning_rate
+from training.fac.trainer import Trainer, learning_rate
 from vga_common.errors import InputError
 
 # A stopped run may go on with other values of these, such as after running out of memory.
 _FREE_TO_CHANGE = {"recompute_above", "cache_tower", "checkpoint_steps"}
 
 
-def make_plans(config: Config, places: Places, team: Team) -> list[Plan]:
+def make_plans(config: Config, paths: RunPaths, world: World) -> list[Plan]:
     """Reads every sample and every image, and no weights."""
-    lessons = [read_lessons(stage.data, places.data, places.images, config.seed) for stage in config.stages]
-    model = resolve(config.base, places.store, weights=False).folder
-    parts_of(load_family(model))
+    examples = [read_examples(stage.data, paths.data, paths.images, config.seed) for stage in config.stages]
+    model = resolve(config.base, paths.store, weights=False).folder
+    architecture_of(load_family(model))
     plans = []
-    for stage, taught in zip(config.stages, lessons, strict=True):
-        packed, skipped = pack_lessons(taught, model, config, places.cache, stage.batch_size, team)
+    for stage, stage_examples in zip(config.stages, examples, strict=True):
+        packed, skipped = pack_examples(stage_examples, model, config, paths.cache, stage.batch_size, world)
         plans.append(Plan(stage, list(batches(packed, stage, config.seed))))
         for sample in skipped:
-            team.say(f"Left out: {sample}.")
-        team.say(plans[-1])
+            world.say(f"Left out: {sample}.")
+        world.say(plans[-1])
     return plans
 
 
-def train(config: Config, places: Places, team: Team) -> Manifest | None:
-    """Goes on from the folder's checkpoint if it has one. Only the first process gets the manifest."""
-    store = Store(places.store)
+def train(config: Config, paths: RunPaths, world: World) -> Manifest | None:
+    """Goes on from the folder's checkpoint if it has one. Only the main process gets the manifest."""
+    store = Store(paths.store)
     store.names()  # A store that cannot be reached should not cost a finished run.
-    folder = _run_folder(config, places, team)
-    plans = make_plans(config, places, team)
-    base = resolve(config.base, places.store)
+    folder = _run_folder(config, paths, world)
+    plans = make_plans(config, paths, world)
+    base = resolve(config.base, paths.store)
     settings = config.model_dump(mode="json", exclude=_FREE_TO_CHANGE)
     lineage = Lineage(parent=_pinned(config.base, base), config=settings, data_digest=data_digest(plans))
-    identity = {"base_version": base.version, "data_digest": lineage.data_digest, "processes": team.size}
+    identity = {"base_version": base.version, "data_digest": lineage.data_digest, "processes": world.size}
     with folder.claimed(settings | identity):
         network = load_network(base.folder, config.dtype)
-        learner = Learner(*prepare(network, base.folder, config, team.device, places.cache), team)
-        _run_stages(plans, learner, folder, config, team)
-        weights = learner.weights()
-        if not team.leads:
+        trainer = Trainer(*prepare(network, base.folder, config, world.device, paths.cache), world)
+        _run_stages(plans, trainer, folder, config, world)
+        weights = trainer.weights()
+        if not world.is_main:
             return None
-        exported = export(folder.outputs, base.folder, weights, learner.student.adapter_config, lineage)
+        exported = export(folder.outputs, base.folder, weights, trainer.model.adapter_config, lineage)
         return store.add(exported, config.name)
 
 
-def _run_folder(config: Config, places: Places, team: Team) -> RunFolder:
-    base = resolve(config.base, places.store, weights=False).folder
-    data = [places.data / source.file for stage in config.stages for source in stage.data]
+def _run_folder(config: Config, paths: RunPaths, world: World) -> RunFolder:
+    base = resolve(config.base, paths.store, weights=False).folder
+    data = [paths.data / source.file for stage in config.stages for source in stage.data]
     # An adapter's own folder is not the one that it resolves to.
     model = [*base.iterdir(), *Path(config.base).expanduser().glob("*")]
-    return RunFolder(places.out, team, base, config.lora is not None, [*data, *model])
+    return RunFolder(paths.out, world, base, config.lora is not None, [*data, *model])
 
 
 def _pinned(reference: str, base: ResolvedModel) -> str:
@@ -78,22 +78,22 @@ def _pinned(reference: str, base: ResolvedModel) -> str:
 
 
 def _run_stages(
-    plans: Sequence[Plan], learner: Learner, folder: RunFolder, config: Config, team: Team
+    plans: Sequence[Plan], trainer: Trainer, folder: RunFolder, config: Config, world: World
 ) -> None:
     tokens = [sum(len(pack.ids) for pack in batch) for plan in plans for batch in plan.batches]
     resumed = done = folder.rewind()
     if resumed:
-        team.say(f"Resuming after step {resumed:,}.")
+        world.say(f"Resuming after step {resumed:,}.")
     end, started = 0, time.monotonic()
     for plan in plans:
         first, end = end, end + len(plan.batches)
-        learner.begin_stage()
+        trainer.begin_stage()
         if first < resumed <= end:
-            folder.restore(resumed, learner)
+            folder.restore(resumed, trainer)
         before = time.monotonic()
-        for batch, images in learner.fetch(plan.batches[done - first :]):
+        for batch, images in trainer.fetch(plan.batches[done - first :]):
             rate = learning_rate(plan.stage, done - first, len(plan.batches))
-            loss, norm = learner.step(batch, images, rate, seed=config.seed * 2**32 + done)
+            loss, norm = trainer.step(batch, images, rate, seed=config.seed * 2**32 + done)
             done += 1
             if not math.isfinite(loss + norm):
                 raise InputError(
@@ -113,9 +113,8 @@ def _run_stages(
             )
             folder.log(step)
             left = timedelta(seconds=round((now - started) * sum(tokens[done:]) / sum(tokens[resumed:done])))
-            team.say(
-                f"{step.stage} step {done:,}/{len(tokens):,}  loss {loss:.4f}  lr {rate:.2e}  ETA {left}"
-            )
+            status = f"loss {loss:.4f}  lr {rate:.2e}  ETA {left}"
+            world.say(f"{step.stage} step {done:,}/{len(tokens):,}  {status}")
             if done % config.checkpoint_steps == 0 or done == end:
-                folder.save(done, learner, with_optimizer=done < end)
+                folder.save(done, trainer, with_optimizer=done < end)
             before = time.monotonic()

@@ -1,20 +1,21 @@
-"""One step of training, on one device or sharded over a team."""
+"""One step of training, on one device or sharded over several."""
 
 import math
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice, tee
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 
-from training.data.parallel import in_order
+from training.common.parallel import in_order
 from training.fac.batches.packing import Pack
 from training.fac.batches.plan import Batch
 from training.fac.config import Stage
-from training.fac.distributed import Team
+from training.fac.distributed import World
 from training.fac.model.architectures import Tensors
-from training.fac.model.language_model import Student, token_losses
+from training.fac.model.language_model import TrainableModel, token_losses
 from training.fac.model.tower import Fetched, Tower
 from training.fac.optimizer import adam
 
@@ -22,20 +23,14 @@ _MAX_GRADIENT_NORM = 1.0
 _FETCHERS = 4
 
 
-class Outcome(NamedTuple):
-    loss: float
-    """The mean over the batch's answer tokens, before the update."""
-    gradient_norm: float
-
-
-class Learner:
-    def __init__(self, tower: Tower, student: Student, team: Team) -> None:
-        self.student, self._tower, self._team = student, tower, team
-        self._half = student.network.lm_head.weight.dtype == torch.bfloat16
-        if team.size > 1:
-            _shard(student, team)
-        student.to(team.device)
-        self._weights = list(student.learning().values())
+class Trainer:
+    def __init__(self, tower: Tower, model: TrainableModel, world: World) -> None:
+        self.model, self._tower, self._world = model, tower, world
+        self._half = model.network.lm_head.weight.dtype == torch.bfloat16
+        if world.size > 1:
+            _shard(model, world)
+        model.to(world.device)
+        self._weights = list(model.trainable_weights().values())
         self.optimizer: Any = None
 
     def begin_stage(self) -> None:
@@ -46,41 +41,46 @@ class Learner:
         """Each batch with the images of this process's share, which threads prepare ahead."""
 
         def images(pack: Pack) -> Fetched | None:
-            return pack.shown and self._tower.fetch(pack.shown)
+            return pack.image and self._tower.fetch(pack.image)
 
         now, ahead = tee(batches)
-        packs = (pack for batch in ahead for pack, _ in self._share(batch))
-        fetched = in_order(ThreadPoolExecutor(_FETCHERS), images, packs, ahead=2 * _FETCHERS)
+        jobs = (partial(images, pack) for batch in ahead for pack, _ in self._local_packs(batch))
+        fetched = in_order(ThreadPoolExecutor(_FETCHERS), jobs, ahead=2 * _FETCHERS)
         for batch in now:
-            yield batch, islice(fetched, len(self._share(batch)))
+            yield batch, islice(fetched, len(self._local_packs(batch)))
 
-    def step(self, batch: Batch, images: Iterable[Fetched | None], rate: float, seed: int) -> Outcome:
-        torch.manual_seed(seed)  # Stochastic rounding repeats after a resume.
-        device, answers = self._team.device, sum(len(pack.targets) for pack in batch)
+    def step(
+        self, batch: Batch, images: Iterable[Fetched | None], rate: float, seed: int
+    ) -> tuple[float, float]:
+        """Gives the mean loss over the batch's answer tokens before the update, and the gradient's norm."""
+        torch.manual_seed(seed)  # A resumed run must round stochastically in the same way.
+        device, answers = self._world.device, sum(len(pack.targets) for pack in batch)
         total = torch.zeros((), device=device)
-        for (pack, weight), fetched in zip(self._share(batch), images, strict=True):
-            seen = fetched and self._tower.see(fetched)
+        for (pack, weight), fetched in zip(self._local_packs(batch), images, strict=True):
+            encoded = fetched and self._tower.encode(fetched)
             with torch.autocast(device.type, torch.bfloat16, enabled=self._half):
-                logits = self.student(pack, seen)
+                logits = self.model(pack, encoded)
             loss = token_losses(logits, pack).sum() * weight / answers
-            (loss * self._team.size).backward()  # FSDP averages over processes.
+            (loss * self._world.size).backward()  # FSDP averages over processes.
             total += loss.detach()
-        norm = whole(torch.nn.utils.clip_grad_norm_(self._weights, _MAX_GRADIENT_NORM))
+        norm = _unsharded(torch.nn.utils.clip_grad_norm_(self._weights, _MAX_GRADIENT_NORM))
         self.optimizer.param_groups[0]["lr"] = rate
         self.optimizer.step()
         self.optimizer.zero_grad()
-        return Outcome(self._team.sum(total), float(norm))
+        return self._world.sum(total), float(norm)
 
     def weights(self) -> Tensors:
-        """Whole and on the CPU, in the first process. Every process must ask."""
-        gathered = ((name, whole(weight.detach())) for name, weight in self.student.learning().items())
-        return {name: weight.cpu() for name, weight in gathered if self._team.leads}
+        """Gathers the trained weights on the main process's CPU. Every process must call it."""
+        gathered = (
+            (name, _unsharded(weight.detach())) for name, weight in self.model.trainable_weights().items()
+        )
+        return {name: weight.cpu() for name, weight in gathered if self._world.is_main}
 
-    def _share(self, batch: Batch) -> list[tuple[Pack, int]]:
-        """Processes take turns in step, so one with a pack too few repeats the shortest at weight 0."""
+    def _local_packs(self, batch: Batch) -> list[tuple[Pack, int]]:
+        """This process's packs with their loss weights. FSDP needs equal counts, so padding has weight 0."""
         ordered = sorted(batch, key=lambda pack: -len(pack.ids))
-        padded = [(pack, 1) for pack in ordered] + [(ordered[-1], 0)] * (-len(batch) % self._team.size)
-        return padded[self._team.rank :: self._team.size]
+        padded = [(pack, 1) for pack in ordered] + [(ordered[-1], 0)] * (-len(batch) % self._world.size)
+        return padded[self._world.rank :: self._world.size]
 
 
 def learning_rate(stage: Stage, step: int, steps: int) -> float:
@@ -91,15 +91,15 @@ def learning_rate(stage: Stage, step: int, steps: int) -> float:
     return stage.learning_rate * (1 + math.cos(math.pi * (step - warm) / (steps - warm))) / 2
 
 
-def whole(tensor: Any) -> Any:
+def _unsharded(tensor: Any) -> Any:
     return tensor.full_tensor() if hasattr(tensor, "full_tensor") else tensor
 
 
-def _shard(student: Student, team: Team) -> None:
-    """PyTorch's FSDP2 itself: accelerate's wrapper would widen bfloat16 weights to twice the memory."""
+def _shard(model: TrainableModel, world: World) -> None:
+    """Uses FSDP2 directly, because accelerate's wrapper would widen bfloat16 weights to float32."""
     from torch.distributed.device_mesh import init_device_mesh
     from torch.distributed.fsdp import fully_shard
 
-    mesh = init_device_mesh(team.device.type, (team.size,))
-    for module in (*student.language.layers, student):
+    mesh = init_device_mesh(world.device.type, (world.size,))
+    for module in (*model.language.layers, model):
         fully_shard(module, mesh=mesh)

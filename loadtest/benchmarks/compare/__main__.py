@@ -15,17 +15,8 @@ from typer import Option
 from app.embedded import EMBEDDED_MODEL
 from app.engines.vllm.launch import hardware_flags, has_gpu
 from loadtest.benchmarks.compare import launch, report
+from loadtest.benchmarks.compare import results as r
 from loadtest.benchmarks.compare.inputs import Screens
-from loadtest.benchmarks.compare.results import (
-    LLAMA,
-    LOCAL,
-    ON_VLLM,
-    OURS,
-    STOCK,
-    TRANSFORMERS,
-    TUNED,
-    Results,
-)
 from loadtest.benchmarks.compare.turn import Turn
 from model_store.formats.adapter import base_of
 from model_store.formats.checkpoint import is_adapter
@@ -77,12 +68,12 @@ def main(
 
     # The fast peers go first, so that a slow one can skip the longest workloads.
     lineup: dict[str, Callable[[Turn], None]] = {
-        LLAMA: lambda turn: turn.peer(llama, _settings(llama_edge, generic=not llama_server)),
-        TUNED: lambda turn: turn.peer(launch.tuned_vllm(base, edge), _settings(edge)),
-        TRANSFORMERS: lambda turn: turn.peer(launch.transformers_serve(base, edge), _settings(edge)),
-        STOCK: lambda turn: turn.peer(launch.stock_vllm(base), front_cpu=True),
-        ON_VLLM: lambda turn: turn.on_vllm(model, family),
-        LOCAL: lambda turn: turn.local(model),
+        r.LLAMA: lambda turn: turn.peer(llama, _settings(llama_edge, generic=not llama_server)),
+        r.TUNED: lambda turn: turn.peer(launch.tuned_vllm(base, edge), _settings(edge)),
+        r.TRANSFORMERS: lambda turn: turn.peer(launch.transformers_serve(base, edge), _settings(edge)),
+        r.STOCK: lambda turn: turn.peer(launch.stock_vllm(base), front_cpu=True),
+        r.ON_VLLM: lambda turn: turn.on_vllm(model, family),
+        r.LOCAL: lambda turn: turn.local(model),
     }
     for name, _, url in (each.partition("=") for each in peer or ()):
         if not url or name in lineup:
@@ -92,7 +83,7 @@ def main(
         raise typer.BadParameter(f"--only {min(unknown)}: the contenders are {', '.join(lineup)}.")
 
     names = " ".join(file.name for file in sorted(screens.files))
-    results = Results(f"{base} on {_machine()}", content_id(names.encode()))
+    results = r.Results(f"{base} on {_machine()}", content_id(names.encode()))
     if only and (out / "times.json").exists():
         try:
             results.resume(out / "times.json")
@@ -102,7 +93,7 @@ def main(
     failed = False
     for name, run in lineup.items():
         if not only or name in only:
-            failed |= not Turn(name, results, screens, count).play(run) and name in OURS
+            failed |= not Turn(name, results, screens, count).play(run) and name in r.OURS
             report.publish(results, outputs)
     print(report.table(results))
     if failed:

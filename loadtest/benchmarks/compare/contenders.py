@@ -1,6 +1,5 @@
 """How each server is asked."""
 
-import base64
 import json
 import time
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 import httpx
 
+from training.common.chat import image_part
 from vga_common.types import Json
 
 BRIEFLY = "\nGive a very brief answer."
@@ -79,7 +79,6 @@ def user(*parts: bytes | str, detail: str = "auto") -> Json:
     def content(part: bytes | str) -> Json:
         if isinstance(part, str):
             return {"type": "text", "text": part}
-        url = "data:image/png;base64," + base64.b64encode(part).decode()
-        return {"type": "image_url", "image_url": {"url": url, "detail": detail}}
+        return image_part(part, "image/png", detail=detail)
 
     return {"role": "user", "content": list(map(content, parts))}

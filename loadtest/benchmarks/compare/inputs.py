@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Self
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-import typer
 from PIL import Image
 
 from screens.geometry import Box, Size
 from screens.image import decode
 from screens.perception.text.ocr import Line
-from training.data.sources import find_screens
+from training.common.sources import find_screens
 
 _CONTAINERS = ("LinearLayout", "FrameLayout", "RelativeLayout")
 _NAMES = ("avatar", "divider", "more_options", "thumbnail", "badge", "favorite", "share", "chevron")
@@ -30,8 +29,7 @@ class Screens:
 
     @classmethod
     def shuffled(cls, folder: Path) -> Self:
-        if not (files := find_screens(folder)):
-            raise typer.BadParameter(f"{folder} holds no screenshots.")
+        files = find_screens(folder)
         return cls(random.Random(0).sample(files, len(files)))
 
     def pick(self, choices: Sequence[str]) -> str:
@@ -94,11 +92,11 @@ def hierarchy(size: Size, lines: Sequence[Line], nodes: int) -> str:
         else:
             layout = add(parent, box, chance.choice(_CONTAINERS))
         # Many layouts only wrap another.
-        parts = _split(box, min(chance.choice((1, 1, 2, 3, 4)), budget - 1)) if budget > 1 else []
-        for index, part in enumerate(parts):
-            inside = [line for line in texts if _holds(part, line)]
-            fill(layout, part, (budget - 1 + index) // len(parts), inside)
-        for line in () if parts else texts:
+        pieces = _split(box, min(chance.choice((1, 1, 2, 3, 4)), budget - 1)) if budget > 1 else []
+        for index, piece in enumerate(pieces):
+            inside = [line for line in texts if piece.contains(*line.box.center)]
+            fill(layout, piece, (budget - 1 + index) // len(pieces), inside)
+        for line in () if pieces else texts:
             add(parent, line.box, "TextView", line.text)
 
     root, texts = Element("hierarchy", rotation="0"), [line for line in lines if line.text][: nodes // 2]
@@ -106,13 +104,8 @@ def hierarchy(size: Size, lines: Sequence[Line], nodes: int) -> str:
     return tostring(root, "unicode")
 
 
-def _split(box: Box, parts: int) -> list[Box]:
-    cuts = list(pairwise(max(box.width, box.height) * i // parts for i in range(parts + 1)))
+def _split(box: Box, pieces: int) -> list[Box]:
+    cuts = list(pairwise(max(box.width, box.height) * i // pieces for i in range(pieces + 1)))
     if box.width > box.height:
         return [Box(box.x1 + start, box.y1, box.x1 + end, box.y2) for start, end in cuts]
     return [Box(box.x1, box.y1 + start, box.x2, box.y1 + end) for start, end in cuts]
-
-
-def _holds(box: Box, line: Line) -> bool:
-    x, y = line.box.center
-    return box.x1 <= x < box.x2 and box.y1 <= y < box.y2

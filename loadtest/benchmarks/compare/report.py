@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from loadtest.benchmarks.compare import results as r
 from loadtest.benchmarks.compare.results import Results
-from training import unstamped
+from training.common import unstamped
 from vga_common.outputs import OutputFolder
 
 _CHARTED = (r.NEW, r.ANYRES, r.TEXT_FIRST, r.IMAGE_FIRST, r.LOCATE, r.LONG, r.EPISODE, r.CROWD)

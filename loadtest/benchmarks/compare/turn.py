@@ -70,9 +70,8 @@ class Turn:
         ):
             more = {workloads.crowd: self._few, workloads.front_cpu: max(self.count, 10)}
             self._measure(server, {**self._ours, **more})
-            added = median(
-                workloads.overhead(server, engine, family, self.screens) for _ in range(self.count)
-            )
+            shares = [workloads.overhead(server, engine, family, self.screens) for _ in range(self.count)]
+            added = median(shares)
             self._own.notes.append(f"With the same pixels, the gateway adds {added:+.1%} to vLLM's time.")
 
     def local(self, model: str) -> None:

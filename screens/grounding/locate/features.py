@@ -25,7 +25,7 @@ class Featurizer:
         self._common = common
 
     def matrix(self, scene: Scene, description: Description, anchors: Sequence[Floats]) -> Floats:
-        """Elements by features."""
+        """Gives a row for each element and a column for each feature."""
         columns = self.columns(scene, description, anchors)
         rows = np.empty((len(columns), len(scene.elements)), np.float32)
         for row, values in zip(rows, columns.values(), strict=True):
@@ -33,22 +33,20 @@ class Featurizer:
         return rows.T
 
     def columns(self, scene: Scene, description: Description, anchors: Sequence[Floats]) -> Features:
-        """Named `group.feature`. A number stands for every element."""
+        """Each is named `group.feature`. A single number is the value for every element."""
         overlap = scene.texts.overlap(description.text)
         spelling, spelt = _spelling(scene, description, overlap)
         meaning, meant = self._meaning(scene, description)
-        named = relative(
-            np.maximum(spelt, np.exp(10 * (meant - meant.max())) * np.clip(2 * meant.max(), 0, 1))
-        )
+        by_meaning = np.exp(10 * (meant - meant.max())) * np.clip(2 * meant.max(), 0, 1)
+        named = relative(np.maximum(spelt, by_meaning))
         groups: dict[str, Features] = {
             "prior": dict(scene.priors),
             "spelling": spelling | self._promised(scene, overlap),
             "meaning": meaning,
             "context": _context(scene, description, overlap.by_word, spelt, meant),
-            **referent_features(
-                scene, description, named if description.rest else np.ones_like(named), anchors
-            ),
         }
+        named = named if description.rest else np.ones_like(named)
+        groups |= referent_features(scene, description, named, anchors)
         return {f"{group}.{name}": x for group, features in groups.items() for name, x in features.items()}
 
     def _promised(self, scene: Scene, overlap: Overlap) -> Features:
@@ -72,8 +70,8 @@ class Featurizer:
         }
 
     def _meaning(self, scene: Scene, description: Description) -> tuple[Features, Floats]:
-        whole, *parts = self.embedder.tokens([description.text, description.target, description.rest])
-        asked = unit(np.array([states.mean(0) for states in (whole, *parts)]))
+        whole, *phrases = self.embedder.tokens([description.text, description.target, description.rest])
+        asked = unit(np.array([states.mean(0) for states in (whole, *phrases)]))
         common = self._common @ asked[0]
         # The common labels that would fulfil the request, as a second way to put it.
         expected = unit(np.exp(_SHARPNESS * (common - common.max())) @ self._common)
@@ -117,7 +115,7 @@ class Featurizer:
 
 
 def _spelling(scene: Scene, description: Description, whole: Overlap) -> tuple[Features, Floats]:
-    """Also one score for the target's own words."""
+    """Gives the spelling features, and how well each element matches the target's own words."""
     asked, by_word = whole.asked, whole.by_word
     both = np.sqrt(asked * whole.held)
     rest, name = scene.texts.overlap(description.rest), scene.names.overlap(description.target)
@@ -165,11 +163,10 @@ def _context(
     is_field = scene.kinds == KINDS.index("field")
     caption = np.maximum(features["above_spelt"], features["left_spelt"])
     wants_field = description.noun in ("field", "box")
+    control_next = np.maximum(scene.priors["control_below"], scene.priors["control_right"])
     return features | {
         "captioned_field": caption * is_field,
         "captioned_wanted": caption * wants_field,
-        "captions_field": spelt
-        * ~is_field
-        * np.maximum(scene.priors["control_below"], scene.priors["control_right"]),
+        "captions_field": spelt * ~is_field * control_next,
         "captions_wanted": spelt * ~is_field * wants_field,
     }

@@ -15,13 +15,13 @@ Counts = NDArray[np.intp]
 
 # Each element is compared with this many, the nearest in height, which keeps the time linear.
 _WINDOW = 96
-# In short sides of the screen, as every length here.
+# Every length in this file is a share of the screen's shorter side.
 _ALIGNED = 0.02
 _APP_BAR = 0.21
 
 
 def codes(values: Sequence[Hashable]) -> Counts:
-    """Equal numbers for equal values."""
+    """Numbers the values, so that equal values get equal numbers."""
     index: dict[Hashable, int] = {}
     return np.array([index.setdefault(value, len(index)) for value in values])
 
@@ -45,7 +45,7 @@ class Layout:
         self._dx, self._dy = self._offset(self.x), self._offset(self.y)
         shorter = np.minimum(self.height[self.near], self.height[:, None])
         self._level = np.abs(self._dy) < np.maximum(shorter / 2, _ALIGNED)
-        x_gap, y_gap = self._gap(self.x1, self.x2), self._gap(self.y1, self.y2)
+        self.gaps = x_gap, y_gap = self._gap(self.x1, self.x2), self._gap(self.y1, self.y2)
         self.row = self._others & ((y_gap < 0.01) | self._same([e.box for e in elements]))
         stacked = self._others & (x_gap < 0) & ~self._level
         self.neighbors = {
@@ -117,7 +117,7 @@ class Layout:
         }
 
     def _evenly_spaced(self, members: Flags) -> tuple[Counts, Counts]:
-        """Runs of one pitch, which leave out the heading of a list and what follows it."""
+        """Counts the evenly spaced elements above and below each, which leaves out a list's heading."""
         up, rise = self._nearest(members & (self._dy < 0), -self._dy)
         down, drop = self._nearest(members & (self._dy > 0), self._dy)
         order = np.argsort(self.y, kind="stable")

@@ -1,4 +1,4 @@
-"""The locator's public face."""
+"""Loads the locator's weights, and finds the element that a request means."""
 
 import json
 import threading
@@ -7,15 +7,18 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import cachedmethod
 from safetensors import safe_open
 
 from screens import runtime
+from screens.geometry import Box
 from screens.grounding.locate.aim import aimed
 from screens.grounding.locate.features import Featurizer
 from screens.grounding.locate.scene import Scene
-from screens.grounding.locate.scorer import Calibration, Scorer, decide
+from screens.grounding.locate.scorer import Calibration, Scorer, Shares, decide
+from screens.grounding.logistic import require_features
 from screens.language.description import Description, parse
-from screens.language.embedding import Embedder
+from screens.language.embedding import WIDTH, Embedder
 from screens.language.task import TASKS, Task, task_features
 from screens.perception.elements import Element
 from screens.runtime import Floats
@@ -27,7 +30,7 @@ WEIGHTS = runtime.WEIGHTS / "locator.safetensors"
 @dataclass(frozen=True)
 class Choice:
     element: Element | None
-    """None: not on this screen. In a long text, its `content` is narrowed to the words that are meant."""
+    """None if nothing on the screen is meant. In a long text, `content` is narrowed to the words meant."""
     confidence: float
     """The chance that this choice is right."""
     sure: bool
@@ -45,21 +48,38 @@ def request_features(
     return featurizer.matrix(scene, description, anchors)
 
 
+def feature_names(featurizer: Featurizer) -> dict[str, list[str]]:
+    """The inputs of each head, in order, as this code computes them for a one-element screen."""
+    box, embedder = Box(0, 0, 1, 1), featurizer.embedder
+    scene = Scene([Element(box, box, "icon")], (1, 1), embedder)
+    # The task head's inputs are hashed words, which have no names, so one request's values stand for them.
+    task = task_features("tap the menu", embedder)
+    buckets = [f"bucket {i} of {len(task)} = {task[i]:.1f}" for i in np.flatnonzero(task[:-WIDTH])]
+    return {
+        "scorer": list(featurizer.columns(scene, parse(""), [])),
+        "calibration": [*Shares._fields, "bias"],
+        "task": [*buckets, *(f"output {name}" for name in TASKS)],
+    }
+
+
 class Locator:
     """Thread-safe. Making one loads the embedding model, so keep it."""
 
     def __init__(self, weights: Path = WEIGHTS) -> None:
-        parts: dict[str, dict[str, Floats]] = {}
+        heads: dict[str, dict[str, Floats]] = {}
         with safe_open(weights, "numpy") as file:
-            literal = json.loads(file.metadata()["literal"])
+            metadata = {key: json.loads(value) for key, value in file.metadata().items()}
             for key in file.keys():  # noqa: SIM118 - not a mapping
-                part, _, name = key.partition("/")
-                parts.setdefault(part, {})[name] = file.get_tensor(key).astype(np.float32)
-        self._embedder = Embedder(parts["adapter"])
-        self._featurizer = Featurizer(self._embedder, parts["labels"]["common"], literal)
-        self._scorer = Scorer(parts["scorer"])
-        self._calibration = Calibration(**parts["calibration"])
-        self._task = parts["task"]["weights"]
+                head, _, name = key.partition("/")
+                heads.setdefault(head, {})[name] = file.get_tensor(key).astype(np.float32)
+        self._embedder = Embedder(heads["adapter"])
+        self._featurizer = Featurizer(self._embedder, heads["labels"]["common"], metadata["literal"])
+        for head, names in feature_names(self._featurizer).items():
+            fitted = metadata.get("features", {}).get(head, [])
+            require_features(f"The {head} head in {weights}", fitted, names)
+        self._scorer = Scorer(heads["scorer"])
+        self._calibration = Calibration(**heads["calibration"])
+        self._task = heads["task"]["weights"]
         self._scenes: WeakKeyDictionary[Screen, Scene] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
@@ -86,11 +106,6 @@ class Locator:
             request_features(self._featurizer, self._scorer, scene, parse(request, scene.texts.pairs))
         )
 
+    @cachedmethod(lambda self: self._scenes, key=lambda _, screen: screen, lock=lambda self: self._lock)
     def _scene(self, screen: Screen) -> Scene:
-        with self._lock:
-            scene = self._scenes.get(screen)
-        if scene is None:
-            scene = Scene(screen.elements, screen.size, self._embedder)
-            with self._lock:
-                self._scenes[screen] = scene
-        return scene
+        return Scene(screen.elements, screen.size, self._embedder)

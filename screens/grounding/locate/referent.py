@@ -49,7 +49,7 @@ _ANCHORS = 4
 
 
 def relative(values: Floats) -> Floats:
-    """As a share of the greatest."""
+    """Scales the values so that the greatest is 1."""
     shares: Floats = values / max(float(values.max()), 1e-6)
     return shares
 
@@ -72,9 +72,8 @@ def referent_features(
 def _looks(scene: Scene, description: Description) -> tuple[Features, Floats]:
     elements, layout, looks = scene.elements, scene.layout, description.looks
     nothing = np.zeros(len(elements), np.float32)
-    suits = np.array([_SUITS[description.noun].get(kind, _UNSUITED) for kind in KINDS], np.float32)[
-        scene.kinds
-    ]
+    by_kind = [_SUITS[description.noun].get(kind, _UNSUITED) for kind in KINDS]
+    suits = np.array(by_kind, np.float32)[scene.kinds]
     wanted = {near: x for color in description.colors for near, x in _NEAR_COLORS[color].items()}
     wanted |= dict.fromkeys(description.colors, 1.0)
     color, ink, ground = np.array(
@@ -118,11 +117,8 @@ def _neighbors(
     scene: Scene, description: Description, anchors: Sequence[Floats], fit: Floats
 ) -> tuple[Features, Floats]:
     layout, count = scene.layout, len(fit)
-    placed, nearest, itself = (
-        np.ones(count, np.float32),
-        np.ones(count, np.float32),
-        np.zeros(count, np.float32),
-    )
+    placed, nearest = np.ones((2, count), np.float32)
+    itself = np.zeros(count, np.float32)
     for (relation, _), chances in zip(description.anchors, anchors, strict=True):
         shares = chances / max(float(chances.sum()), 1e-6)
         likeliest = np.argsort(-chances)[:_ANCHORS]

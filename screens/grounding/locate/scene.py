@@ -20,7 +20,7 @@ _EMBEDDED_CHARACTERS = 90
 
 
 class Scene:
-    """Needs at least one element."""
+    """The screen must have at least one element."""
 
     def __init__(self, elements: Sequence[Element], size: Size, embedder: Embedder) -> None:
         self.elements = elements
@@ -46,10 +46,8 @@ class Scene:
     def _priors(self) -> dict[str, Floats]:
         """What makes an element a likely target whatever is asked."""
         elements, layout = self.elements, self.layout
-        texts, boxes = (
-            codes([e.text.casefold() or e.name for e in elements]),
-            codes([e.box for e in elements]),
-        )
+        texts = codes([e.text.casefold() or e.name for e in elements])
+        boxes = codes([e.box for e in elements])
         usual = np.median(layout.letter[self.has_text]) if self.has_text.any() else 0.03
         on_top = np.array([e.layer == "app" for e in elements])
         priors = {
@@ -81,10 +79,8 @@ class Scene:
         for way, (index, gap) in layout.neighbors.items():
             priors[f"close_{way}"] = np.exp(-10 * np.maximum(gap, 0))
             if way in ("right", "below"):
-                is_control = np.isin(
-                    self.kinds[index], [KINDS.index(k) for k in ("field", "switch", "checkbox")]
-                )
-                priors[f"control_{way}"] = is_control & np.isfinite(gap)
+                controls = [KINDS.index(kind) for kind in ("field", "switch", "checkbox")]
+                priors[f"control_{way}"] = np.isin(self.kinds[index], controls) & np.isfinite(gap)
         for name in ("down_styled", "down_even", "across_family", "grid_sized"):
             priors[f"peers_{name}"] = np.log1p(np.minimum(sum(layout.series[name]), 12))
         return {name: np.asarray(values, np.float32) for name, values in priors.items()}

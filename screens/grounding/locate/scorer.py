@@ -10,7 +10,7 @@ from screens.runtime import Floats
 
 # "None" is the answer above this share of the best target's probability: a wrong tap costs more than none.
 _ABSENT = 0.5
-# A target this weak is mostly wrong, so any real doubt is enough. Several equal labels leave less.
+# A target under _WEAK is mostly wrong, so "none" wins as soon as its probability passes _DOUBT.
 _WEAK, _DOUBT = 0.45, 0.1
 
 
@@ -20,7 +20,7 @@ class Scorer:
         self._weights = weights
 
     def probabilities(self, features: Floats) -> Floats:
-        """One for each element. "None" has the logit 0, and whatever is missing from 1."""
+        """Gives one for each element. "None" has the logit 0, and gets what they leave of 1."""
         w = self._weights
         inputs = (features - w["mean"]) / w["scale"]
         hidden = np.maximum(inputs @ w["first"] + w["first_bias"], 0)
@@ -30,11 +30,19 @@ class Scorer:
         return chances
 
 
+class Shares(NamedTuple):
+    """The probabilities from which a decision's confidence is computed."""
+
+    best_element: float
+    best_row: float
+    any_element: float
+
+
 class Decision(NamedTuple):
     element: int | None
     """The index of the chosen one."""
     evidence: Floats
-    """What its confidence is computed from."""
+    """The log-odds of its `Shares`, and then 1 for the bias."""
 
 
 def decide(chances: Floats, layout: Layout) -> Decision:
@@ -42,7 +50,8 @@ def decide(chances: Floats, layout: Layout) -> Decision:
     closeness = np.exp(1 - 20 * np.abs(layout.y[layout.near] - layout.y[:, None]).clip(0.05))
     together = (chances[layout.near] * closeness).sum(1)
     best = int((chances * np.sqrt(together)).argmax())
-    shares = np.array([chances[best], together[best], chances.sum()]).clip(1e-3, 1 - 1e-3)
+    named = Shares(best_element=chances[best], best_row=together[best], any_element=chances.sum())
+    shares = np.array(named).clip(1e-3, 1 - 1e-3)
     evidence = np.array([*np.log(shares / (1 - shares)), 1], np.float32)
     enough = _ABSENT * together[best] if together[best] > _WEAK else _DOUBT
     return Decision(None if 1 - chances.sum() > enough else best, evidence)
@@ -57,7 +66,7 @@ class Calibration(NamedTuple):
     """The least confidence that is sure."""
 
     def judge(self, decision: Decision) -> tuple[float, bool]:
-        """Its confidence, and whether it is a sure element."""
+        """Gives the decision's confidence, and whether it chose an element surely enough to act on."""
         weights = self.none if decision.element is None else self.element
         confidence = float(1 / (1 + np.exp(-decision.evidence @ weights)))
         return confidence, decision.element is not None and confidence >= self.threshold.item()

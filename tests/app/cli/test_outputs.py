@@ -15,7 +15,8 @@ from tests.training.evaluation.scripted import scripted, write_dataset
 from tests.training.fac.support import Job, vga
 from training.data import drafts
 from training.evaluation import statements
-from training.fac import recipe, run
+from training.fac import run
+from training.shipped import recipe
 from training.shipped.locator import __main__ as locator
 from vga_common.errors import InputError
 

@@ -13,7 +13,7 @@ from screens.prompt.views import View
 from screens.screen import Screen
 from tests.training.fac.support import vga
 from training.analysis.attention import attend
-from training.fac.model.architectures import parts_of
+from training.fac.model.architectures import architecture_of
 from training.fac.model.language_model import load_network
 from vga_common.errors import InputError
 
@@ -67,7 +67,7 @@ def test_each_token_is_drawn_where_its_pixels_are(request, job, model, single):
     if view.family.name == "llava-next" and not single:
         packing = load_network(model, "float32").model.pack_image_features
         values = packing([patches[..., None]], inputs["image_sizes"], "default", torch.zeros(1))[0][0][:, 0]
-    grids = parts_of(view.family).grids(view, config, values)
+    grids = architecture_of(view.family).grids(view, config, values)
     assert len(grids) == 2 - single
     for grid in grids:
         white = np.argwhere(grid.numpy() > 0) + 0.5

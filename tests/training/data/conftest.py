@@ -9,12 +9,12 @@ from screens.grounding.locate.locator import Locator
 from screens.screen import Screen
 from tests.support import drawn
 from tests.training.data.support import SIGN_IN_XML, menu
-from training.data.verification.screen_index import Evidence
+from training.data.verification.screen_index import ScreenIndex
 
 
 @pytest.fixture(scope="session")
-def evidence():
-    return Evidence(Screen(drawn.sign_in().shot(0.5)), Locator())
+def index():
+    return ScreenIndex(Screen(drawn.sign_in().shot(0.5)), Locator())
 
 
 @pytest.fixture(scope="session")

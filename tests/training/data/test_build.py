@@ -16,9 +16,10 @@ from loadtest.benchmarks import dataset
 from screens.perception.text import ocr
 from tests.support import drawn
 from tests.training.data.support import FILES, menu, samples
+from tests.training.support import read_samples
+from training.common.llava import find_image
+from training.common.subsets import SUBSETS, shares, weights
 from training.data import drafts
-from training.data.subsets import SUBSETS, shares, weights
-from training.llava import find_image, read_samples
 from vga_common.errors import InputError
 
 SAME = ("--per-screen", 12, "--validation", 0.25)
@@ -98,9 +99,7 @@ def test_a_broken_file_costs_no_other_screen(screens, built, out, vga, tmp_path,
     shutil.copy(folder / "food__1.jpg", folder / "food__9.jpg")
     menu("Odd", "One", "Two", "Three", top=300).resize((90, 160)).save(folder / "odd.png")
     facts = drafts.facts
-    monkeypatch.setattr(
-        drafts, "facts", lambda evidence: facts(evidence) if evidence.screen.size[0] > 90 else 1 / 0
-    )
+    monkeypatch.setattr(drafts, "facts", lambda index: facts(index) if index.screen.size[0] > 90 else 1 / 0)
     next((out / "cache").glob("*/*.json")).write_text('[["torn')
 
     result = vga("build", folder, "--out", out, *SAME)

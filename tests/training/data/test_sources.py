@@ -7,7 +7,7 @@ from tests.support import drawn
 from tests.support.images import encode
 from tests.support.saved import HEIC, as_text, by_adb_shell, by_powershell, by_webdriver, untidy
 from tests.training.data.support import SIGN_IN_XML, menu
-from training.data.sources import find_screens
+from training.common.sources import find_screens
 
 DOT = encode(Image.new("RGB", (1, 1)))
 

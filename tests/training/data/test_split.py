@@ -29,12 +29,12 @@ def test_the_share_is_met_even_with_one_app():
     assert set(split(distinct("abcd"), 0, 0)) == {"train"}
 
 
-def test_a_near_duplicate_of_a_training_screen_is_left_out(evidence):
+def test_a_near_duplicate_of_a_training_screen_is_left_out(index):
     other = drawn.Drawing()
     other.text((100, 900), "Something else entirely")
 
     def sides(shot):
-        prints = fingerprint(evidence.screen), fingerprint(Screen(shot))
+        prints = fingerprint(index.screen), fingerprint(Screen(shot))
         return sorted(
             split([Identity(app, app, mark) for app, mark in zip("ab", prints, strict=True)], 0.5, 0)
         )

@@ -3,14 +3,17 @@ import shutil
 import threading
 import time
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.training.data.support import completion, samples, teacher
-from training.data.subsets import SUBSETS, Exchange
-from training.data.writing import teacher_prompts as lessons
+from training.common.cache import Cache
+from training.common.subsets import SUBSETS, Exchange
+from training.data.writing import teacher_prompts
+from training.data.writing.teacher import Request, Teachers
 from vga_common.errors import InputError
 
 TURNS = """\
@@ -107,6 +110,14 @@ def test_a_stopped_run_resumes_without_paying_twice(teach, out):
     assert samples(out) == before
 
 
+def test_replies_that_the_first_release_cached_are_found(tmp_path):
+    request = Request("function", "text", "system", "user", "screen", tmp_path, (1, 1))
+    (file := tmp_path / "5c" / "5c3050698f5c950e20dbea4cb435b1e8.json").parent.mkdir()
+    file.write_text('{"text":"Hello.","end":"stop"}')
+    teachers = Teachers({"text": SimpleNamespace(model="m")}, Cache(tmp_path), 1, 700, print)
+    assert teachers.estimate([request]).cached == 1
+
+
 def test_bad_replies_are_counted_and_free_samples_fill_in(teach, out):
     replies = iter(
         [
@@ -169,7 +180,10 @@ def test_requests_that_always_fail_do_not_block_a_later_run(teach):
 def test_turns_are_found_however_they_are_marked():
     reply = "<think>Q: no</think>Sure!\n```\n1. Question 1: Why?\r\n"
     reply += "Answer: One.\nTwo.\n\n- User: How?\nA: So.\nQ: Cut"
-    assert lessons.parse("conv_simple", reply) == [Exchange("Why?", "One.\nTwo."), Exchange("How?", "So.")]
+    assert teacher_prompts.parse("conv_simple", reply) == [
+        Exchange("Why?", "One.\nTwo."),
+        Exchange("How?", "So."),
+    ]
 
 
 @given(
@@ -178,7 +192,7 @@ def test_turns_are_found_however_they_are_marked():
 )
 def test_any_reply_parses(subset, pieces):
     fixed = SUBSETS[subset].question
-    for question, answer in lessons.parse(subset, "".join(pieces)):
+    for question, answer in teacher_prompts.parse(subset, "".join(pieces)):
         assert not fixed or (question == fixed and "\n- " in answer)
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from training.data.subsets import Exchange
+from training.common.subsets import Exchange
 from training.data.verification.verify import verify
 
 ASK = "What should I do here?"
@@ -25,8 +25,8 @@ ASK = "What should I do here?"
         "It asks you to sign in (1,000) times, on an orange day.",
     ],
 )
-def test_true_answers_pass_untouched(evidence, answer):
-    verdict = verify(evidence, Exchange("What does this screen show?", answer))
+def test_true_answers_pass_untouched(index, answer):
+    verdict = verify(index, Exchange("What does this screen show?", answer))
     assert (verdict.faults, verdict.answer) == ((), answer)
 
 
@@ -43,8 +43,8 @@ def test_true_answers_pass_untouched(evidence, answer):
         ('Tap "Continue" now.', "no_referent", 'now. "Continue" is in the center.'),
     ],
 )
-def test_one_wrong_referent_is_repaired(evidence, answer, cause, repaired):
-    verdict = verify(evidence, Exchange(ASK, answer))
+def test_one_wrong_referent_is_repaired(index, answer, cause, repaired):
+    verdict = verify(index, Exchange(ASK, answer))
     assert [fault.cause for fault in verdict.faults] == [cause]
     assert repaired in verdict.answer
 
@@ -69,25 +69,25 @@ def test_one_wrong_referent_is_repaired(evidence, answer, cause, repaired):
     ],
     ids=lambda value: value[:50],
 )
-def test_what_cannot_be_repaired_is_dropped(evidence, answer, cause):
-    verdict = verify(evidence, Exchange("What does this screen show?", answer))
+def test_what_cannot_be_repaired_is_dropped(index, answer, cause):
+    verdict = verify(index, Exchange("What does this screen show?", answer))
     assert verdict.answer is None
     assert cause in [fault.cause for fault in verdict.faults]
 
 
-def test_the_question_says_what_a_bare_answer_is_about(evidence):
+def test_the_question_says_what_a_bare_answer_is_about(index):
     where = 'Where is the "Continue" button?'
-    assert not verify(evidence, Exchange(where, "<0.5, 0.55>")).faults
-    assert verify(evidence, Exchange(where, "<0.3, 0.4>")).answer.startswith("<0.500, 0.55")
-    assert verify(evidence, Exchange('What color is "Continue"?', "It is purple.")).answer == "It is green."
-    assert verify(evidence, Exchange('Where is "Checkout"?', "It is at the top.")).answer is None
-    assert verify(evidence, Exchange("What is at <0.5, 0.55>?", 'The white "Welcome" text.')).answer is None
+    assert not verify(index, Exchange(where, "<0.5, 0.55>")).faults
+    assert verify(index, Exchange(where, "<0.3, 0.4>")).answer.startswith("<0.500, 0.55")
+    assert verify(index, Exchange('What color is "Continue"?', "It is purple.")).answer == "It is green."
+    assert verify(index, Exchange('Where is "Checkout"?', "It is at the top.")).answer is None
+    assert verify(index, Exchange("What is at <0.5, 0.55>?", 'The white "Welcome" text.')).answer is None
 
 
-def test_a_miss_that_is_really_present_is_dropped(evidence):
+def test_a_miss_that_is_really_present_is_dropped(index):
     nothing = "There is no such control on this screen."
-    assert verify(evidence, Exchange("How do I continue?", nothing), miss=True).faults[0].cause == "present"
-    assert verify(evidence, Exchange("Tap the pizza toppings", nothing), miss=True).answer == nothing
+    assert verify(index, Exchange("How do I continue?", nothing), miss=True).faults[0].cause == "present"
+    assert verify(index, Exchange("Tap the pizza toppings", nothing), miss=True).answer == nothing
 
 
 _PIECES = (
@@ -97,7 +97,7 @@ _PIECES = (
 
 
 @given(st.lists(st.sampled_from(_PIECES.split("|")) | st.text(max_size=3), min_size=1, max_size=14))
-def test_whatever_is_kept_passes_as_it_stands(evidence, pieces):
+def test_whatever_is_kept_passes_as_it_stands(index, pieces):
     question = 'What color is "Welcome"?'
-    if kept := verify(evidence, Exchange(question, " ".join(pieces))).answer:
-        assert not verify(evidence, Exchange(question, kept)).faults
+    if kept := verify(index, Exchange(question, " ".join(pieces))).answer:
+        assert not verify(index, Exchange(question, kept)).faults

@@ -1,7 +1,7 @@
 from collections import Counter
 
 from tests.training.evaluation.scripted import write_dataset
-from training.evaluation.datasets import load
+from training.common.datasets import load
 from training.evaluation.statements import derive, write
 
 TARGETS = [

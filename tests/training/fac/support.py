@@ -75,8 +75,8 @@ class Job:
         )
 
     def arguments(self, out="run"):
-        places = {"out": out, "store": "store", "cache": "cache"}
-        options = [f"--{option}={self.folder / name}" for option, name in places.items()]
+        paths = {"out": out, "store": "store", "cache": "cache"}
+        options = [f"--{option}={self.folder / name}" for option, name in paths.items()]
         return ["train", str(self.folder / "job.yaml"), "--workers=1", *options]
 
     def train(self, out="run"):

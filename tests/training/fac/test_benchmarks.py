@@ -5,7 +5,7 @@ from transformers import AutoConfig
 
 from loadtest.benchmarks import training, training_gpu
 from tests.training.fac.support import CONFIGS
-from training.fac.batches.samples import read_lessons
+from training.fac.batches.samples import read_examples
 from training.fac.config import read_config
 
 pytestmark = pytest.mark.slow
@@ -14,9 +14,9 @@ pytestmark = pytest.mark.slow
 @pytest.mark.parametrize("base", ["tiny", "tiny_smol"])
 def test_a_step_equals_a_stock_trainers(job, request, base):
     base, config = request.getfixturevalue(base), job.set(one_view_share=0).config
-    lessons = read_lessons(config.stages[1].data, job.folder, None, 0)[:3]
+    examples = read_examples(config.stages[1].data, job.folder, None, 0)[:3]
     ours, stock = (
-        run(lessons, base, config, job.folder, job.folder) for run in (training.ours, training.stock)
+        run(examples, base, config, job.folder, job.folder) for run in (training.ours, training.stock)
     )
     assert ours[1:] == pytest.approx(stock[1:], rel=1e-4)
 

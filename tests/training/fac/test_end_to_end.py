@@ -32,7 +32,9 @@ def test_build_train_store_evaluate_promote_and_serve(job, tiny, monkeypatch):
     # A file's hash decides how it is shown, so these copies teach both one view and tiles.
     for n in range(4):
         (job.folder / f"{n}.png").write_bytes((job.folder / "order.png").read_bytes() + bytes(n))
-    job.write("taught.json", [sample(QUESTION, ANSWER, image=f"{n}.png", task="answer") for n in range(4)])
+    job.write(
+        "stage_examples.json", [sample(QUESTION, ANSWER, image=f"{n}.png", task="answer") for n in range(4)]
+    )
     job.write("asked.json", [{"image": "order.png", "question": QUESTION, "answers": [ANSWER]}])
 
     store = Store()
@@ -42,7 +44,7 @@ def test_build_train_store_evaluate_promote_and_serve(job, tiny, monkeypatch):
         {"name": "foundation", "data": ["foundation.json"], **stage},
         {"name": "advanced", "data": ["advanced.json"], **stage},
         # A model this small learns one answer by heart at most.
-        {"name": "drill", "data": ["taught.json"], "epochs": 50, **stage},
+        {"name": "drill", "data": ["stage_examples.json"], "epochs": 50, **stage},
     ]
     job.set(base=base.reference, stages=stages, one_view_share=0.5).train()
     assert job.losses()[-1] < 0.05

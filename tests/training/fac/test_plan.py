@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from tests.training.fac.support import ADVANCED, CONFIGS, sample, vga
-from training.fac.config import Places, read_config
-from training.fac.distributed import Team
+from training.fac.config import RunPaths, read_config
+from training.fac.distributed import World
 from training.fac.run import make_plans
 from vga_common.errors import InputError
 
@@ -20,7 +20,7 @@ def job(job, tiny):
 
 
 def advanced_batches(job):
-    return make_plans(job.config, Places(job.folder, job.folder, job.folder / "cache"), Team(1))[1].batches
+    return make_plans(job.config, RunPaths(job.folder, job.folder, job.folder / "cache"), World(1))[1].batches
 
 
 def test_every_shipped_config_is_valid_and_vga_7b_is_the_papers():
@@ -99,7 +99,7 @@ def test_a_share_of_the_screens_takes_one_view(job):
     job.write("advanced.json", [sample("Q", "A", image=f"plain{n}.png") for n in range(8)])
     packs = [pack for batch in advanced_batches(job.set(one_view_share=0.3)) for pack in batch]
     image_token = json.loads((job.folder / "base" / "config.json").read_text())["image_token_index"]
-    assert {(pack.shown.single, (pack.ids == image_token).sum()) for pack in packs} == {
+    assert {(pack.image.single, (pack.ids == image_token).sum()) for pack in packs} == {
         (True, 576),
         (False, 1176),
     }

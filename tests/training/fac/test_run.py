@@ -13,7 +13,7 @@ from loadtest.harness.servers import free_port
 from model_store.store import Store
 from tests.training.fac.support import CONFIGS, sample, vga
 from training.fac.model.language_model import load_network
-from training.fac.trainer import Learner
+from training.fac.trainer import Trainer
 from vga_common.errors import InputError
 
 
@@ -83,9 +83,9 @@ def test_peft_loads_the_adapter_and_agrees_with_the_export(job, request, base, t
 def test_a_stopped_run_resumes_to_the_same_weights(job, monkeypatch, dtype, stop):
     """It resumes inside the second stage, or between the two."""
     job.set(dtype=dtype, checkpoint_steps=3).staged(epochs=2).train("whole")
-    step, calls = Learner.step, iter(range(stop))
+    step, calls = Trainer.step, iter(range(stop))
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(Learner, "step", lambda *args, **options: (next(calls), step(*args, **options))[1])
+        patch.setattr(Trainer, "step", lambda *args, **options: (next(calls), step(*args, **options))[1])
         job.train()
     assert f"Resuming after step {min(stop, 3)}" in job.train()
     assert job.losses() == job.losses("whole")

@@ -7,8 +7,8 @@ from unittest.mock import patch
 
 import pytest
 
-from training.fac.config import Lora, Places, read_config
-from training.fac.distributed import Team
+from training.fac.config import Lora, RunPaths, read_config
+from training.fac.distributed import World
 from training.fac.folder import RunFolder
 from training.fac.run import train
 
@@ -21,14 +21,14 @@ def stop_at_4(self, step):
     log(self, step)
 
 
-with closing(Team(workers=1)) as team:
+with closing(World(workers=1)) as world:
     for name, lora in (("full", None), ("lora", Lora(rank=2, alpha=2))):
         config = read_config(folder / "job.yaml").model_copy(update={"lora": lora})
         whole, resumed = (
-            Places(folder, folder / f"{name}-{run}", folder / "cache", store=str(folder / "store"))
+            RunPaths(folder, folder / f"{name}-{run}", folder / "cache", store=str(folder / "store"))
             for run in ("whole", "resumed")
         )
-        train(config, whole, team)
+        train(config, whole, world)
         with patch.object(RunFolder, "log", stop_at_4), pytest.raises(KeyboardInterrupt):
-            train(config, resumed, team)
-        train(config, resumed, team)
+            train(config, resumed, world)
+        train(config, resumed, world)

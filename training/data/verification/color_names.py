@@ -12,7 +12,7 @@ from screens.perception.elements import Element
 
 # How far people's borders between names lie from ours, in hue, saturation and value.
 _DOUBT = (7 / 360, 0.05, 0.07)
-# Teal and indigo, by hue in degrees.
+# People call teal and indigo by either neighbour's name. The ranges are hues in degrees.
 _BETWEEN = ((165, 192, {"green", "blue"}), (233, 265, {"blue", "purple"}))
 _PALE, _DARK = 130, 100
 
@@ -20,14 +20,14 @@ Names = frozenset[str]
 
 
 @dataclass(frozen=True)
-class Shades:
+class ColorNames:
     ink: Names
     background: Names
     whole: Names
     """What the element as a whole is called by: a filled control's fill, otherwise its ink."""
 
 
-def shades(pixels: Pixels, element: Element) -> Shades:
+def color_names(pixels: Pixels, element: Element) -> ColorNames:
     box = element.lines[0].box if element.lines else element.content
     ink_rgb, background_rgb = ink_and_background(pixels, box)
     ink, background = _names(ink_rgb), _names(background_rgb)
@@ -42,7 +42,7 @@ def shades(pixels: Pixels, element: Element) -> Shades:
     elif not element.text and element.color == element.ink:  # A badge may outshine the icon that it is on.
         ink |= {color_name(ink_and_background(pixels, box._replace(y1=box.center[1]))[0])}
     measured = ink if element.color in ("", element.ink) else background
-    return Shades(ink, background, measured | ({element.color} - {""}))
+    return ColorNames(ink, background, measured | ({element.color} - {""}))
 
 
 def certain(names: Names) -> str:

@@ -85,10 +85,10 @@ class Claim:
     kind: Kind
     value: str
     span: Span | None
-    """Where to write a correction. None if it may have been said of something else."""
+    """Where in the text a correction would go, or None if the claim may be about something else."""
     box: Box | None = None
     other: "Thing | None" = None
-    """The neighbour. In other claims, a neighbour just named, of which it may hold instead."""
+    """For a neighbour claim, the neighbour. Otherwise a neighbour just named, which may be what is meant."""
 
 
 @dataclass(eq=False)
@@ -126,10 +126,10 @@ def references(text: str, size: Size, topic: Thing | None = None) -> References:
     masked = _masked(masked, [(quote.start, quote.end) for quote in labels.values()], _QUOTE)
     found = [place for place in places(masked, 1, size) if _is_coordinate(masked[place.start : place.end])]
     masked = _masked(masked, [(place.start, place.end) for place in found], _PLACE)
-    reader = _Reader(masked, {start: (text[start:end], box) for box, start, end in found}, topic)
-    reader.read({start: quote.text for start, quote in labels.items()})
+    parser = _Parser(masked, {start: (text[start:end], box) for box, start, end in found}, topic)
+    parser.read({start: quote.text for start, quote in labels.items()})
     opening = _SENTENCE_END.split(masked, maxsplit=1)[0]
-    return References(reader.things, _BRACKETED.findall(masked), bool(_ANY_REFERENT.search(masked)), opening)
+    return References(parser.things, _BRACKETED.findall(masked), bool(_ANY_REFERENT.search(masked)), opening)
 
 
 def _is_coordinate(text: str) -> bool:
@@ -145,8 +145,8 @@ def _masked(text: str, spans: list[Span], mark: str) -> str:
     return "".join(characters)
 
 
-class _Reader:
-    """One pass from left to right."""
+class _Parser:
+    """Collects the things and their claims in one pass from left to right."""
 
     def __init__(self, text: str, places: dict[int, tuple[str, Box]], topic: Thing | None) -> None:
         self.things: list[Thing] = []
@@ -202,7 +202,7 @@ class _Reader:
     def _attributes(self, start: int, end: int) -> None:
         for match in _ATTRIBUTE.finditer(self._text, start, end):
             if match["of"]:
-                continue  # At the top of something else.
+                continue  # "At the top of the list" is no position on the screen.
             group = match.lastgroup or ""
             owner, linked = self._owner(match.start())
             value, box = self._places.get(match.start(), (match[0].lower(), None))

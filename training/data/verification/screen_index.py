@@ -1,4 +1,4 @@
-"""A screen, ready to be asked the same things many times."""
+"""A screen with its look-ups cached, since checking its samples repeats them many times."""
 
 from collections.abc import Callable
 from functools import cache, cached_property, partial
@@ -8,21 +8,20 @@ from screens.grounding.locate.locator import Locator
 from screens.grounding.mentions import Hit, element_at, find_text, words
 from screens.perception.elements import Element
 from screens.screen import Screen
-from training.data.verification.color_names import Shades, shades
+from training.data.verification.color_names import ColorNames, color_names
 from training.data.writing.outline import visible_nodes
 
 _WELL_READ = 0.985
 
 
-class Evidence:
-    def __init__(self, screen: Screen, locator: Locator) -> None:
-        self.screen = screen
-        self.locator = locator
+class ScreenIndex:
+    def __init__(self, screen: Screen, locator: Locator, app: str = "", warning: str = "") -> None:
+        self.screen, self.locator, self.app, self.warning = screen, locator, app, warning
         self.saying: Callable[[str], list[Hit]] = cache(partial(find_text, elements=screen.elements))
         self.aimed_at: Callable[[Box], Element | None] = cache(
             partial(element_at, elements=screen.elements, size=screen.size)
         )
-        self.shades: Callable[[Element], Shades] = cache(partial(shades, screen.shot.pixels))
+        self.colors: Callable[[Element], ColorNames] = cache(partial(color_names, screen.shot.pixels))
 
     @cached_property
     def node_boxes(self) -> list[Box]:

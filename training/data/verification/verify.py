@@ -11,14 +11,14 @@ from screens.grounding.answers import is_refusal
 from screens.grounding.mentions import Hit, words
 from screens.perception.elements import Element
 from screens.perception.regions import grown
-from screens.referents import Direction, extent, gap
-from training.data.subsets import Exchange
+from screens.referents import extent, gap
+from training.common.llava import IMAGE_MARK
+from training.common.subsets import Exchange
 from training.data.verification.color_names import Names, certain
 from training.data.verification.references import SYNONYMS, Claim, References, Span, Thing, references
-from training.data.verification.screen_index import Evidence, is_well_read
+from training.data.verification.screen_index import ScreenIndex, is_well_read
 from training.data.writing import wording
 from training.data.writing.goals import ICONS
-from training.llava import IMAGE_MARK
 
 MAX_CHARS = 20_000
 
@@ -29,7 +29,7 @@ _TOGGLES = {"switch": "switch", "toggle": "switch", "checkbox": "checkbox", "rad
 _CLASSES = {spoken: name for name, spoken in ICONS.items()} | {name: name for name in ICONS}
 _ROUNDING = 0.011  # of the screen: coordinates are often written with two decimals
 _MAX_NEIGHBORS = 50
-_MAY_BE_THERE = 0.3  # Under a half: to drop a true miss costs less than to teach a false one.
+_MAY_BE_THERE = 0.3  # It is under a half, since dropping a right refusal is better than training a wrong one.
 
 
 class Fault(NamedTuple):
@@ -42,26 +42,26 @@ class Fault(NamedTuple):
 class Verdict:
     faults: tuple[Fault, ...]
     answer: str | None
-    """With every fault repaired, or None if one cannot be."""
+    """The answer with every fault repaired, or None if one cannot be."""
     boxes: tuple[Box, ...] = ()
-    """Of the things that it names."""
+    """The boxes of the elements that the answer names."""
     refuses: bool = False
 
 
-def verify(evidence: Evidence, exchange: Exchange, *, miss: bool = False) -> Verdict:
-    """`miss`: a refusal here says that a control is absent, however the question is worded."""
-    verdict = _Check(evidence).run(exchange, miss)
+def verify(index: ScreenIndex, exchange: Exchange, *, miss: bool = False) -> Verdict:
+    """With `miss`, any refusal is taken to claim that a control is absent, however the question is put."""
+    verdict = _Check(index).run(exchange, miss)
     if verdict.faults and verdict.answer:
-        again = _Check(evidence).run(exchange._replace(answer=verdict.answer), miss)
+        again = _Check(index).run(exchange._replace(answer=verdict.answer), miss)
         return replace(again, faults=verdict.faults, answer=None if again.faults else verdict.answer)
     return verdict
 
 
 class _Check:
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
-        self._screen = evidence.screen
-        self._size = evidence.screen.size
+    def __init__(self, index: ScreenIndex) -> None:
+        self._index = index
+        self._screen = index.screen
+        self._size = index.screen.size
         self._named: list[tuple[Thing, Hit]] = []
 
     def run(self, exchange: Exchange, miss: bool) -> Verdict:
@@ -85,15 +85,17 @@ class _Check:
         if self._named and not said.has_referent:
             thing, hit = self._named[0]
             title, stop = _title(thing), "" if answer.rstrip()[-1] in ".!?" else "."
-            added = f"{stop} {title[0].upper()}{title[1:]} is {wording.region(_seen(hit), self._size)}."
+            added = (
+                f"{stop} {title[0].upper()}{title[1:]} is {wording.region(_visible_box(hit), self._size)}."
+            )
             repair = (len(answer.rstrip()), len(answer)), added
             only = len(self._candidates(thing)) == 1
             faults.append(Fault("no_referent", f"{title} has no referent", repair if only else None))
-        boxes = tuple(dict.fromkeys(_seen(hit) for thing, hit in self._named if not thing.landmark))
+        boxes = tuple(dict.fromkeys(_visible_box(hit) for thing, hit in self._named if not thing.landmark))
         return Verdict(tuple(faults), _repaired(answer, faults), boxes, refuses)
 
     def _refusal(self, question: str, wanted: Thing | None, miss: bool) -> Iterator[Fault]:
-        locator = self._evidence.locator
+        locator = self._index.locator
         if not miss and locator.task(question) != "locate":
             return
         if wanted and self._is_there(wanted):
@@ -127,9 +129,8 @@ class _Check:
             repair = (thing.label_span, hit.text) if thing.label_span and '"' not in hit.text else None
             yield Fault("label", f'the screen says "{hit.text}", not "{thing.label}"', repair)
         # With two things wrong, or another element that fits, it may be the name that is wrong.
-        sure = (
-            len(hits) == len(failed) == 1 and _is_specific(thing) and not self._may_be_another(thing, asked)
-        )
+        one_fault = len(hits) == len(failed) == 1
+        sure = one_fault and _is_specific(thing) and not self._may_be_another(thing, asked)
         for claim in failed:
             truth = self._truth(claim, thing, hit)
             if _is_specific(thing):
@@ -141,30 +142,27 @@ class _Check:
 
     def _candidates(self, thing: Thing) -> list[Hit]:
         elements = self._screen.elements
-        if thing.label and (hits := self._evidence.saying(thing.label)):
+        if thing.label and (hits := self._index.saying(thing.label)):
             return [hit for hit in hits if hit.likeness == hits[0].likeness or hit.likeness == 1]
         if _is_specific(thing):
             name = thing.label.lower() or thing.name
             wanted = [words(name), words(_CLASSES.get(name, name))]
             found = [e for e in elements if any(words(n) in wanted and chance > 0.1 for n, chance in e.names)]
             # An icon may also be called by its caption.
-            return [_whole(element) for element in found] + (
-                [] if thing.label else self._evidence.saying(name)
-            )
+            captions = [] if thing.label else self._index.saying(name)
+            return [*map(_whole, found), *captions]
         toggles = [element for element in elements if element.kind == _TOGGLES.get(thing.noun)]
         return [_whole(element) for element in toggles or elements]
 
     def _runs_on(self, label: str) -> bool:
         """A sentence that wraps may have been read as several elements."""
-        parts = words(label)
-        return len(parts) > 3 and "".join(parts) in "".join(self._evidence.words)
+        said = words(label)
+        return len(said) > 3 and "".join(said) in "".join(self._index.words)
 
     def _is_region(self, thing: Thing) -> bool:
         """Bare bounds may be a container's, which is no element."""
-        box = thing.claims[0].box
-        return (
-            box is not None and not thing.noun and any(self._same(box, b) for b in self._evidence.node_boxes)
-        )
+        box = None if thing.noun else thing.claims[0].box
+        return box is not None and any(self._same(box, node) for node in self._index.node_boxes)
 
     def _may_be_another(self, thing: Thing, asked: References) -> bool:
         if thing.label and any(words(other.label) == words(thing.label) for other in asked.things):
@@ -182,7 +180,7 @@ class _Check:
     def _holds(self, claim: Claim, thing: Thing, hit: Hit) -> bool:
         others = self._candidates(claim.other)[:_MAX_NEIGHBORS] if claim.other else []
         if claim.kind == "neighbor":
-            # A neighbour that is not on the screen at all is its own fault.
+            # A neighbour that is not on the screen at all is reported separately.
             vague = not others or not (claim.other and _is_specific(claim.other))
             return vague or any(self._beside(claim.value, hit, other) for other in others)
         if claim.other and any(self._holds(replace(claim, other=None), claim.other, h) for h in others):
@@ -190,23 +188,21 @@ class _Check:
         if claim.box:
             return self._is_at(claim.box, hit)
         if claim.kind == "position":
-            return any(self._is_in(claim.value, box) for box in (_seen(hit), hit.element.content))
+            return any(self._is_in(claim.value, box) for box in (_visible_box(hit), hit.element.content))
         return bool(self._colors(claim, thing, hit.element) & {claim.value, *SYNONYMS.get(claim.value, ())})
 
     def _is_at(self, box: Box, hit: Hit) -> bool:
         element = hit.element
         if box.area == 1:
-            return self._evidence.aimed_at(box) is element or element.box.contains(*box.center)
+            return self._index.aimed_at(box) is element or element.box.contains(*box.center)
         return any(self._same(box, own) for own in (hit.box, element.box, element.content)) or any(
-            self._is_own(node, element) for node in self._evidence.node_boxes if self._same(box, node)
+            self._is_own(node, element) for node in self._index.node_boxes if self._same(box, node)
         )
 
     def _is_own(self, node: Box, element: Element) -> bool:
-        """A view is larger than its ink, but is not a container of other labels."""
-        return node.contains(*element.content.center) and (
-            sum(bool(other.text) and node.contains(*other.content.center) for other in self._screen.elements)
-            < 3
-        )
+        """Whether the node is the element's own view, which may be larger than it, and not a container."""
+        labels = (e for e in self._screen.elements if e.text and node.contains(*e.content.center))
+        return node.contains(*element.content.center) and len(list(labels)) < 3
 
     def _same(self, box: Box, other: Box) -> bool:
         sides = zip(box.normalized(self._size), other.normalized(self._size), strict=True)
@@ -227,39 +223,41 @@ class _Check:
     def _beside(self, relation: str, hit: Hit, landmark: Hit) -> bool:
         if hit.element is landmark.element:
             return not (hit.whole or landmark.whole)
-        boxes = product(*({_seen(h), h.element.content if h.whole else h.box} for h in (hit, landmark)))
+        boxes = product(
+            *({_visible_box(h), h.element.content if h.whole else h.box} for h in (hit, landmark))
+        )
         return any(self._lies(relation, own, other) for own, other in boxes)
 
     def _lies(self, relation: str, own: Box, other: Box) -> bool:
         if relation in ("next to", "beside"):
-            return _in_row(own, other, "left") or _in_row(own, other, "right") or self._touches(own, other)
+            touches = grown(own, min(self._size) // 16).intersect(other).area > 0
+            return touches or self._lies("left of", own, other) or self._lies("right of", own, other)
         if relation in ("left of", "right of"):
-            return _in_row(own, other, "right" if relation == "left of" else "left")
+            return gap(own, other, "right" if relation == "left of" else "left") is not None
         upper, lower = (own, other) if relation == "above" else (other, own)
         return upper.center[1] < lower.y1 or upper.y2 < lower.center[1]
 
-    def _touches(self, own: Box, other: Box) -> bool:
-        return bool(grown(own, min(self._size) // 16).intersect(other).area)
-
     def _colors(self, claim: Claim, thing: Thing, element: Element) -> Names:
-        shades = self._evidence.shades(element)
+        colors = self._index.colors(element)
         if claim.kind == "background":
-            return shades.background
+            return colors.background
         if claim.kind == "ink" or thing.noun in ("text", "label", "link", "heading", "title"):
-            return shades.ink
+            return colors.ink
         if element.kind == "button":
-            return shades.whole if element.color == element.background else shades.whole | shades.background
+            return colors.whole if element.color == element.background else colors.whole | colors.background
         if element.kind == "icon" and not element.shape:
-            return shades.ink
-        # The outline of a control that was not detected, or a glyph on a disc: either colour names it.
-        return shades.whole | shades.ink | shades.background
+            return colors.ink
+        # This may be an undetected control's label or a glyph on a disc, so either colour may name it.
+        return colors.whole | colors.ink | colors.background
 
     def _truth(self, claim: Claim, thing: Thing, hit: Hit) -> str:
         if claim.box:
             point = claim.box.area == 1
-            return wording.point(hit.tap, self._size) if point else wording.bounds(_seen(hit), self._size)
+            return (
+                wording.point(hit.tap, self._size) if point else wording.bounds(_visible_box(hit), self._size)
+            )
         if claim.kind == "position":
-            return wording.region(_seen(hit), self._size)
+            return wording.region(_visible_box(hit), self._size)
         return "" if claim.kind == "neighbor" else certain(self._colors(claim, thing, hit.element))
 
 
@@ -297,12 +295,8 @@ def _whole(element: Element) -> Hit:
     return Hit(element, element.text, 1, whole=True)
 
 
-def _seen(hit: Hit) -> Box:
+def _visible_box(hit: Hit) -> Box:
     return extent(hit.element) if hit.whole else hit.box
-
-
-def _in_row(box: Box, other: Box, direction: Direction) -> bool:
-    return gap(box, other, direction) is not None
 
 
 def _repaired(answer: str, faults: Sequence[Fault]) -> str | None:
@@ -311,9 +305,6 @@ def _repaired(answer: str, faults: Sequence[Fault]) -> str | None:
         return None
     for (start, end), text in sorted(repairs, reverse=True):
         article = "an" if text[0] in "aeiou" else "a"
-        answer = (
-            re.sub(r"\b(a)n? $", rf"\1{article[1:]} ", answer[:start], flags=re.IGNORECASE)
-            + text
-            + answer[end:]
-        )
+        before = re.sub(r"\b(a)n? $", rf"\1{article[1:]} ", answer[:start], flags=re.IGNORECASE)
+        answer = before + text + answer[end:]
     return answer

@@ -12,7 +12,7 @@ from screens.perception.regions import crop
 from screens.referents import describe, extent, gap, label, neighbors
 from screens.screen import Screen
 from training.data.verification.color_names import certain
-from training.data.verification.screen_index import Evidence, is_well_read
+from training.data.verification.screen_index import ScreenIndex, is_well_read
 from training.data.writing import wording
 from training.data.writing.goals import ACTIONS, GOALS, ICONS
 
@@ -27,15 +27,14 @@ _NEUTRAL = ("white", "gray", "black", "")
 @dataclass(frozen=True)
 class Fact:
     element: Element
-    """With any colour, shape or kind that is in doubt taken off."""
-    icon: str
-    """Its class, for an icon."""
+    """The element, without any colour, shape or kind that is in doubt."""
+    icon_class: str
     name: str
-    """Such as: "SIGN IN" button."""
+    """Its shortest name, such as `"SIGN IN" button`."""
     phrase: str
-    """With its colour, position and neighbour."""
+    """The name with its colour, position and neighbour."""
     brief: str
-    """With its colour and position."""
+    """The name with its colour and position."""
     region: str
     point: str
     bounds: str
@@ -49,21 +48,21 @@ class Fact:
         return self.element.kind in ("button", "field") or bool(self.element.clickable)
 
 
-def facts(evidence: Evidence) -> list[Fact]:
-    """In reading order. Each is in front, surely read, and the only thing that its name could mean."""
-    screen = evidence.screen
+def facts(index: ScreenIndex) -> list[Fact]:
+    """The elements that are in front, surely read and named without ambiguity, in reading order."""
+    screen = index.screen
     icons = Counter(name for e in screen.elements if not e.text for name, chance in e.names if chance > 0.1)
     front = [e for e in screen.elements if _is_in_front(e, screen.shot.pixels)]
     sure: list[tuple[Element, str]] = []
     for element in front[:: len(front) // (4 * _MAX_FACTS) + 1]:
         icon = _icon_class(element, screen)
-        if (icons[icon] == 1 if icon else _is_label(element, evidence)) and len(sure) < _MAX_FACTS:
-            sure.append((_without_doubts(element, icon, evidence), icon))
+        if (icons[icon] == 1 if icon else _is_label(element, index)) and len(sure) < _MAX_FACTS:
+            sure.append((_without_doubts(element, icon, index), icon))
     texts = [element for element in screen.elements if element.text]
     trusted = {element.content for element, _ in sure}
 
     def landmarks(element: Element) -> list[Element]:
-        """A sure label is no neighbour when an unsure one stands between."""
+        """The element's nearest labels, leaving out those that were not surely read."""
         others = (other for other in texts if other.content != element.content)
         return [other for other in neighbors(element, others).values() if other.content in trusted]
 
@@ -83,7 +82,7 @@ def facts(evidence: Evidence) -> list[Fact]:
 
 
 def _is_in_front(element: Element, pixels: Pixels) -> bool:
-    """A dark dialog or drawer can go undetected, but nothing behind one is bright."""
+    """Brightness is checked too, since an undetected dialog or drawer still dims what is behind it."""
     lit = max(color.max() for color in ink_and_background(pixels, element.content)) > _DIMMED
     return element.layer == "app" and element.enabled is not False and bool(lit)
 
@@ -99,15 +98,15 @@ def _icon_class(element: Element, screen: Screen) -> str:
 
 
 def _is_control(icon: Element, size: Size) -> bool:
-    """In the top or bottom bar, on a floating button, or clickable by the hierarchy's word."""
+    """Whether it is in the top or bottom bar, on a floating button, or clickable in the hierarchy."""
     y = icon.content.center[1]
     floating = icon.box != icon.content and icon.shape == "round" and y > 0.6 * size[1]
     return y < 0.2 * min(size) or y > size[1] - 0.28 * min(size) or floating or bool(icon.clickable)
 
 
-def _is_label(element: Element, evidence: Evidence) -> bool:
+def _is_label(element: Element, index: ScreenIndex) -> bool:
     text, box = element.text, element.content
-    width, height = evidence.screen.size
+    width, height = index.screen.size
     return (
         len(element.lines) == 1
         and len(text) <= _MAX_LABEL
@@ -121,8 +120,8 @@ def _is_label(element: Element, evidence: Evidence) -> bool:
         and is_well_read(element)
         and box.height >= _MIN_HEIGHT * min(width, height) * (0.5 if is_tablet((width, height)) else 1)
         and min(box.x1, box.y1, width - box.x2, height - box.y2) > 0.004 * width  # not cut off
-        and _stands_clear(box, evidence.screen.shot.pixels)
-        and len(evidence.saying(text)) == 1
+        and _stands_clear(box, index.screen.shot.pixels)
+        and len(index.saying(text)) == 1
     )
 
 
@@ -151,18 +150,16 @@ def _is_button(element: Element, size: Size) -> bool:
     return bool(element.clickable) or ((filled or known) and centred and not (bar or banner or tile or title))
 
 
-def _without_doubts(element: Element, icon: str, evidence: Evidence) -> Element:
-    shades = evidence.shades(element)
-    ink, background = certain(shades.ink), certain(shades.background)
+def _without_doubts(element: Element, icon: str, index: ScreenIndex) -> Element:
+    colors = index.colors(element)
+    ink, background = certain(colors.ink), certain(colors.background)
     if ink == background:
         ink = background = ""
     plain = replace(element, ink=ink, background=background, color=ink, shape="")
     if icon:
-        return replace(
-            plain, names=((ICONS[icon], 1.0),), clickable=_is_control(element, evidence.screen.size)
-        )
-    if _is_button(element, evidence.screen.size):
-        color = certain(shades.whole) if element.color == element.background else ""
+        return replace(plain, names=((ICONS[icon], 1.0),), clickable=_is_control(element, index.screen.size))
+    if _is_button(element, index.screen.size):
+        color = certain(colors.whole) if element.color == element.background else ""
         return replace(plain, color=color, shape=element.shape)
     if element.kind == "field" and element.evidence == "hierarchy" and element.clickable:
         return replace(plain, color="")

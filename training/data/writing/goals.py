@@ -9,9 +9,9 @@ class Goal(NamedTuple):
     labels: tuple[str, ...]
     """A control that says exactly one of these serves it."""
     icon: str
-    """So does this icon, if any."""
+    """The class of an icon that also serves it, if there is one."""
     hints: tuple[str, ...]
-    """It is called missing only if no word or icon name on the screen starts with one of these."""
+    """The goal counts as missing only if no word or icon name on the screen starts with one of these."""
 
 
 def _goal(wish: str, labels: str, hints: str, icon: str = "") -> Goal:
@@ -77,38 +77,12 @@ _VERBS = "add allow apply buy confirm connect done find finish get go join ok pl
 ACTIONS = frozenset(_VERBS.split()).union(text.lower().split()[0] for goal in GOALS for text in goal.labels)
 """Words that a button's label starts with."""
 
-# The icon classes that are named in samples, and what to call them. The others are too easily misread.
-ICONS = {
-    "back arrow": "back arrow",
-    "menu": "menu",
-    "more vertical": "three-dot",
-    "search": "search",
-    "close": "close",
-    "add": "plus",
-    "check mark": "check mark",
-    "share": "share",
-    "settings": "settings",
-    "heart": "heart",
-    "star": "star",
-    "home": "home",
-    "person": "person",
-    "bell": "bell",
-    "mail": "mail",
-    "phone": "phone",
-    "edit": "pencil",
-    "trash": "trash",
-    "refresh": "refresh",
-    "download": "download",
-    "camera": "camera",
-    "microphone": "microphone",
-    "play": "play",
-    "location pin": "location pin",
-    "calendar": "calendar",
-    "clock": "clock",
-    "info": "info",
-    "help": "help",
-    "lock": "lock",
-    "cart": "cart",
-    "filter": "filter",
-    "print": "print",
-}
+# Samples name only these icon classes, because the others are too easily misread.
+_PLAIN_ICONS = (
+    "back arrow, menu, search, close, check mark, share, settings, heart, star, home, person, bell, mail, "
+    "phone, trash, refresh, download, camera, microphone, play, location pin, calendar, clock, info, help, "
+    "lock, cart, filter, print"
+)
+ICONS = {name: name for name in _PLAIN_ICONS.split(", ")}
+"""What a sample calls each class."""
+ICONS |= {"more vertical": "three-dot", "add": "plus", "edit": "pencil"}

@@ -11,26 +11,12 @@ _MAX_TEXT = 200
 
 
 def outline(screen: Screen) -> list[dict[str, Any]]:
-    """From the hierarchy; where that is missing or stale, from the elements that the pixels show."""
-    return list(_from_nodes(screen) if screen.hierarchy and not screen.stale else ()) or [
-        _entry(
-            element.box,
-            screen.size,
-            element.kind not in ("text", "image"),
-            {
-                "class": element.kind,
-                "text": element.text,
-                "content-desc": "" if element.text else element.name,
-            },
-            element.checked,
-        )
-        for element in screen.elements
-        if element.layer == "app"
-    ]
+    """Lists the hierarchy's nodes or, if it is missing or stale, the elements found in the pixels."""
+    return list(_from_nodes(screen)) or list(_from_elements(screen))
 
 
 def visible_nodes(screen: Screen) -> tuple[Node, ...]:
-    """In pixels. The parser has dropped the invisible ones; one that is off the screen has no area."""
+    """The hierarchy's visible nodes, in screenshot pixels. A node that is off the screen has no area."""
     return screen.hierarchy.placed(screen.size) if screen.hierarchy and not screen.stale else ()
 
 
@@ -48,6 +34,13 @@ def _from_nodes(screen: Screen) -> Iterator[dict[str, Any]]:
                 "resource-id": node.resource_id.rpartition("/")[2],
             }
             yield {"depth": depths[-1]} | _entry(node.box, screen.size, node.clickable, names, node.checked)
+
+
+def _from_elements(screen: Screen) -> Iterator[dict[str, Any]]:
+    for e in screen.elements:
+        if e.layer == "app":
+            names = {"class": e.kind, "text": e.text, "content-desc": "" if e.text else e.name}
+            yield _entry(e.box, screen.size, e.kind not in ("text", "image"), names, e.checked)
 
 
 def _entry(

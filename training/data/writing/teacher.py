@@ -1,38 +1,37 @@
 """Asking the teachers: what it will cost, then the requests, each paid for only once."""
 
 import io
-import json
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pybase64
 from PIL import Image
 
 from screens.geometry import Size
 from screens.image import decode
-from training.data.files import Cache, digest
-from training.data.parallel import in_order, shown
-from training.data.subsets import Role
-from training.evaluation.clients import chat
-from training.evaluation.clients.replies import RowError
+from training.common import chat
+from training.common.cache import Cache, digest
+from training.common.parallel import in_order, progress
+from training.common.subsets import Role
 from vga_common.errors import InputError
 
 _RETRIES = 5
 _FAILED = {"text": "", "end": "failed"}
 _GIVE_UP_AFTER = 20  # requests in a row that failed even with retries
 _MAX_IMAGE_SIDE = 1536
-# Rough, and on the high side: tokenizers differ, and JSON full of numbers is dense.
+# These overestimate on purpose, since tokenizers differ and JSON full of numbers takes many tokens.
 _CHARS_PER_TOKEN = 2.5
 _PIXELS_PER_TOKEN = 28 * 28
 
 
 class Request(NamedTuple):
+    subset: str
     role: Role
     system: str
     text: str
@@ -43,24 +42,22 @@ class Request(NamedTuple):
 
 class _Failure(NamedTuple):
     message: str
-    first: bool
+    is_new: bool
 
 
 @dataclass(frozen=True)
-class Estimate:
+class CostEstimate:
     requests: int
     cached: int
-    """More requests, whose replies are already paid for."""
+    """How many further requests have their replies in the cache already."""
     prompt_tokens: int
     max_reply_tokens: int
 
 
-@contextmanager
-def connect(role: Role, url: str, model: str | None) -> Iterator[chat.Chat]:
-    variable, flag = f"VGA_{role.upper()}_TEACHER_API_KEY", f"--{role}-teacher-model"
-    with chat.connect(url, model, key_variable=variable, model_flag=flag) as server:
-        # The SDK backs off, and waits as long as Retry-After says.
-        yield replace(server, client=server.client.with_options(max_retries=_RETRIES))
+def connect(role: Role, url: str, model: str | None) -> AbstractContextManager[chat.Chat]:
+    return chat.connect(
+        url, model, f"VGA_{role.upper()}_TEACHER_API_KEY", f"--{role}-teacher-model", _RETRIES
+    )
 
 
 @dataclass(frozen=True)
@@ -69,14 +66,14 @@ class Teachers:
     cache: Cache
     concurrency: int
     max_tokens: int
-    approve: Callable[[Estimate], None]
+    approve: Callable[[CostEstimate], None]
     """Called before anything is spent; it raises to stop."""
 
     def key(self, request: Request) -> str:
         model = self.servers[request.role].model
         return digest("reply", model, self.max_tokens, request.system, request.text, request.screen_id)
 
-    def estimate(self, requests: Iterable[Request]) -> Estimate:
+    def estimate(self, requests: Iterable[Request]) -> CostEstimate:
         new = cached = tokens = 0
         for request in requests:
             if self._is_paid(request):
@@ -86,61 +83,49 @@ class Teachers:
             tokens += math.ceil(len((request.system + request.text).encode()) / _CHARS_PER_TOKEN)
             if request.role == "vision":
                 tokens += math.prod(_sent_size(request.size)) // _PIXELS_PER_TOKEN
-        return Estimate(new, cached, tokens, new * self.max_tokens)
+        return CostEstimate(new, cached, tokens, new * self.max_tokens)
 
     def ask(self, requests: Iterable[Request], total: int) -> tuple[Counter[str], str]:
         """Puts the replies in the cache. Gives what this run spent, and the last failure."""
         spent: Counter[str] = Counter()
         failure, in_a_row = "", 0
-        new = (request for request in requests if not self._is_paid(request))
-        results = in_order(ThreadPoolExecutor(self.concurrency), self._ask, new, 4 * self.concurrency)
-        try:
-            for result in shown("Asking teachers", results, total):
+        jobs = (partial(self._ask, request) for request in requests if not self._is_paid(request))
+        results = in_order(ThreadPoolExecutor(self.concurrency), jobs, 4 * self.concurrency)
+        # Closing `results` cancels the requests that have not been sent yet.
+        with closing(results), progress("Asking teachers", total) as advance:
+            for result in results:
+                advance()
                 if isinstance(result, _Failure):
-                    # Those that always fail come together on a later run, and must not keep it from ending.
-                    failure, in_a_row = result.message, in_a_row + result.first
+                    # Only new failures count, or requests that always fail would stop every later run.
+                    failure, in_a_row = result.message, in_a_row + result.is_new
                     if in_a_row >= min(_GIVE_UP_AFTER, max(total, 3)):
                         raise InputError(f"{in_a_row} requests in a row failed. The last: {failure}")
                 else:
                     in_a_row = 0
                     spent.update(result)
-        finally:
-            results.close()  # Sends nothing more.
         return spent, failure
 
     def _is_paid(self, request: Request) -> bool:
         return (self.cache.get(self.key(request)) or _FAILED) != _FAILED
 
-    def _failed(self, request: Request, message: str) -> _Failure:
-        first = self.cache.get(self.key(request)) is None
-        self.cache.put(self.key(request), _FAILED)
-        return _Failure(message, first)
-
     def _ask(self, request: Request) -> Counter[str] | _Failure:
-        """What was spent."""
-        server = self.servers[request.role]
+        """Caches the reply, and gives the tokens that it cost."""
+        server, key = self.servers[request.role], self.key(request)
         content: Any = request.text
         if request.role == "vision":
-            image = {"type": "image_url", "image_url": {"url": _data_url(request)}}
-            content = [image, {"type": "text", "text": request.text}]
-        messages: Any = [{"role": "system", "content": request.system}, {"role": "user", "content": content}]
+            content = [chat.image_part(_jpeg(request), "image/jpeg"), {"type": "text", "text": request.text}]
+        messages = [{"role": "system", "content": request.system}, {"role": "user", "content": content}]
         try:
-            with chat._explained(server):
-                reply = server.client.chat.completions.create(
-                    model=server.model, messages=messages, max_completion_tokens=self.max_tokens
-                )
-            choice = reply.choices[0]
-            text, refusal = (choice.message.content or "").strip(), choice.message.refusal
-        except RowError as error:
-            return self._failed(request, str(error))
-        except (AttributeError, IndexError, TypeError, json.JSONDecodeError):
-            return self._failed(request, f"{server.url} sent no completion.")
-        refused = refusal or choice.finish_reason == "content_filter"
-        self.cache.put(
-            self.key(request), {"text": text, "end": "refused" if refused else choice.finish_reason}
-        )
-        usage = {name: getattr(reply.usage, name, 0) or 0 for name in ("prompt_tokens", "completion_tokens")}
-        return Counter(requests=1, **usage)
+            choice, usage = server.request(messages, max_completion_tokens=self.max_tokens)
+        except chat.RequestError as error:
+            is_new = self.cache.get(key) is None
+            self.cache.put(key, _FAILED)
+            return _Failure(str(error), is_new)
+        refused = choice.message.refusal or choice.finish_reason == "content_filter"
+        end = "refused" if refused else choice.finish_reason
+        self.cache.put(key, {"text": choice.message.content, "end": end})
+        tokens = {name: getattr(usage, name, 0) or 0 for name in ("prompt_tokens", "completion_tokens")}
+        return Counter(requests=1, **tokens)
 
 
 def _sent_size(size: Size) -> Size:
@@ -148,9 +133,9 @@ def _sent_size(size: Size) -> Size:
     return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
 
-def _data_url(request: Request) -> str:
-    """Encoded afresh: upright, no larger than servers use, and without the file's metadata."""
+def _jpeg(request: Request) -> bytes:
+    """Re-encodes the screenshot upright, no larger than servers use, and without the file's metadata."""
     image = Image.fromarray(decode(request.image.read_bytes()).pixels)
     file = io.BytesIO()
     image.resize(_sent_size(image.size), Image.Resampling.LANCZOS).save(file, "JPEG", quality=90)
-    return f"data:image/jpeg;base64,{pybase64.b64encode_as_string(file.getvalue())}"
+    return file.getvalue()

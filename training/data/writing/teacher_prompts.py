@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from training.data.subsets import MISS, SUBSETS, Exchange, Role
+from training.common.subsets import MISS, SUBSETS, Exchange, Role
 
 MAX_NODES = 150
 
@@ -59,31 +59,27 @@ _SPEAKER = re.compile(
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")
 
 
-def prompt(subset: str, outline: Sequence[dict[str, Any]]) -> tuple[str, str]:
-    """The system's text and the user's. The vision teacher gets the image instead of the outline."""
+def prompt(subset: str, outline: Sequence[dict[str, Any]]) -> tuple[Role, str, str]:
+    """Gives the teacher, the system text and the user text. The vision teacher gets no outline."""
     role = SUBSETS[subset].teacher
     assert role
     if role == "vision":
-        return _SYSTEM[role], _TASKS[subset]
-    lines = "\n".join(
-        json.dumps(node, ensure_ascii=False, separators=(",", ":")) for node in outline[:MAX_NODES]
-    )
-    # Still the same JSON, but no server can take a screen's <image> or <|im_end|> for its own token.
+        return role, _SYSTEM[role], _TASKS[subset]
+    lines = "\n".join(json.dumps(n, ensure_ascii=False, separators=(",", ":")) for n in outline[:MAX_NODES])
+    # Escaping < keeps a server from taking a screen's <image> or <|im_end|> for one of its own tokens.
     lines = lines.replace("<", "\\u003c")
-    return _SYSTEM[role], f"The screen:\n{lines}\n\n{_TASKS[subset]}"
+    return role, _SYSTEM[role], f"The screen:\n{lines}\n\n{_TASKS[subset]}"
 
 
 def parse(subset: str, reply: str) -> list[Exchange]:
-    """Empty when the reply does not have the form that was asked for."""
+    """Gives nothing if the reply does not have the form that was asked for."""
     reply = re.sub(r"(?m)^```.*$", "", reply.rpartition("</think>")[2]).replace("**", "")
     if question := SUBSETS[subset].question:
         summary, *items = [line.strip() for line in reply.splitlines() if line.strip()] or [""]
         # The format is ours, whichever bullets the teacher prefers.
         lines = [f"- {_BULLET.sub('', item)}" for item in items]
         return [Exchange(question, "\n".join([_BULLET.sub("", summary), *lines]))] if lines else []
-    _, *parts = _SPEAKER.split(reply)
-    turns = [(bool(asks), text.strip()) for asks, text in zip(parts[::2], parts[1::2], strict=True)]
-    pairs = pairwise(turns)
-    return list(
-        dict.fromkeys(Exchange(first[1], second[1]) for first, second in pairs if first[0] > second[0])
-    )
+    _, *pieces = _SPEAKER.split(reply)
+    turns = [(bool(asks), text.strip()) for asks, text in zip(pieces[::2], pieces[1::2], strict=True)]
+    exchanges = (Exchange(first[1], second[1]) for first, second in pairwise(turns) if first[0] > second[0])
+    return list(dict.fromkeys(exchanges))

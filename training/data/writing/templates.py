@@ -3,14 +3,14 @@
 Foundation subsets have one wording each. Advanced ones vary theirs, and go from simple to complex.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from random import Random
 
 from screens.grounding.mentions import words
 from screens.referents import gap
-from training.data.subsets import MISS, SUBSETS, Exchange
-from training.data.verification.screen_index import Evidence
+from training.common.subsets import SUBSETS, Exchange
+from training.data.verification.screen_index import ScreenIndex
 from training.data.writing.facts import Fact
 from training.data.writing.goals import ENGLISH, GOALS, Goal
 
@@ -24,29 +24,25 @@ _Reasoning = tuple[list[Fact], str, str]
 class Writer:
     """Each method gives one conversation, or none when the screen has too few facts for it."""
 
-    def __init__(self, evidence: Evidence, facts: Sequence[Fact], rng: Random) -> None:
-        self._evidence, self._facts, self._rng = evidence, facts, rng
-        self._size = evidence.screen.size
+    def __init__(self, index: ScreenIndex, facts: Sequence[Fact], rng: Random) -> None:
+        self._index, self._facts, self._rng = index, facts, rng
+        self._size = index.screen.size
 
     def description(self) -> list[Exchange]:
         if len(self._facts) < 3:
             return []
         # One from each stretch of the reading order, so that the whole screen is covered.
-        count, parts = len(self._facts), min(len(self._facts), 4)
+        count, cuts = len(self._facts), min(len(self._facts), 4)
         chosen = [
-            self._rng.choice(self._facts[i * count // parts : (i + 1) * count // parts]) for i in range(parts)
+            self._rng.choice(self._facts[i * count // cuts : (i + 1) * count // cuts]) for i in range(cuts)
         ]
         lines = "\n".join(f"- {_sentence(fact.brief)}" for fact in chosen)
         summary = "From top to bottom, the screen includes these elements."
         return [Exchange(SUBSETS["description"].question, f"{summary}\n{lines}")]
 
     def bound(self) -> list[Exchange]:
-        return [
-            Exchange(
-                f"What are the bounds of the {fact.name}?", f"The bounds of {fact.brief} are {fact.bounds}."
-            )
-            for fact in self._pick(1)
-        ]
+        question, answer = "What are the bounds of the {0.name}?", "The bounds of {0.brief} are {0.bounds}."
+        return [Exchange(question.format(fact), answer.format(fact)) for fact in self._pick(1)]
 
     def testing(self) -> list[Exchange]:
         controls = [fact for fact in self._facts if fact.tappable]
@@ -62,27 +58,26 @@ class Writer:
 
     def conv_simple(self) -> list[Exchange]:
         turns = [self._rng.choice((self._where, self._what_is_at, self._tap))(fact) for fact in self._pick(2)]
-        return turns and turns + [self._wish(*pair, pointing=True) for pair in self._served()[:1]]
+        return turns and turns + [self._wish(*pair, pointing=True) for pair in self._reachable_goals()[:1]]
 
     def conv_4o_short(self) -> list[Exchange]:
         turns = [self._looks(fact) for fact in self._pick(2)]
-        return turns and turns + [self._wish(*pair) for pair in self._served()[:1]]
+        return turns and turns + [self._wish(*pair) for pair in self._reachable_goals()[:1]]
 
     def conv_4o_long(self) -> list[Exchange]:
         colored = [fact for fact in self._facts if fact.element.ink and fact.element.background]
-        return [self._portrait(fact) for fact in self._pick(2, colored)]
+        return [self._appearance(fact) for fact in self._pick(2, colored)]
 
     def conv_4o_miss(self) -> list[Exchange]:
-        """With a like question about something that is there, so that the wording gives nothing away."""
-        shown = set(self._evidence.words).union(
-            *(words(name) for e in self._evidence.screen.elements for name, chance in e.names if chance > 0.1)
-        )
+        """Pairs a refusal with a similar question that has an answer, so wording does not tell them apart."""
+        icons = (name for e in self._index.screen.elements for name, chance in e.names if chance > 0.1)
+        shown = set(self._index.words).union(*map(words, icons))
         absent = [goal for goal in GOALS if not any(word.startswith(goal.hints) for word in shown)]
         # The hints are English, so they rule nothing out on a screen in another language.
-        english = self._evidence.screen.legible and len(ENGLISH.intersection(self._evidence.words)) > 1
+        english = self._index.screen.legible and len(ENGLISH.intersection(self._index.words)) > 1
         if not (absent and english and len(self._facts) > 1):
             return []
-        goal, fact, served = self._rng.choice(absent), self._pick(1)[0], self._served()
+        goal, fact, served = self._rng.choice(absent), self._pick(1)[0], self._reachable_goals()
         if self._rng.random() < (0.8 if served else 0.4):
             question = self._rng.choice(_WISHES).format(goal.wish)
             missing = Exchange(question, f"There is no control to {goal.wish} on this screen.")
@@ -111,7 +106,7 @@ class Writer:
         ranked = sorted(pool, key=lambda fact: self._rng.expovariate(3 if fact.tappable else 1))
         return ranked[:count] if len(pool) >= count else []
 
-    def _served(self) -> list[tuple[Goal, Fact]]:
+    def _reachable_goals(self) -> list[tuple[Goal, Fact]]:
         """The goals that exactly one thing serves, shuffled."""
         pairs = []
         for goal in GOALS:
@@ -119,7 +114,7 @@ class Writer:
             serving = [
                 fact
                 for fact in self._facts
-                if words(fact.element.text) in labels or (goal.icon and fact.icon == goal.icon)
+                if words(fact.element.text) in labels or (goal.icon and fact.icon_class == goal.icon)
             ]
             # Plain text with the same words may be only a title.
             if len(serving) == 1 and serving[0].tappable:
@@ -147,12 +142,11 @@ class Writer:
     def _looks(self, fact: Fact) -> Exchange:
         if fact.element.color and self._rng.random() < 0.5:
             question = self._rng.choice(("What color is the {}?", "Which color does the {} have?"))
-            return Exchange(
-                question.format(fact.name), f"The {fact.name} {fact.region} is {fact.element.color}."
-            )
+            answer = f"The {fact.name} {fact.region} is {fact.element.color}."
+            return Exchange(question.format(fact.name), answer)
         return self._where(fact, pointing=False)
 
-    def _portrait(self, fact: Fact) -> Exchange:
+    def _appearance(self, fact: Fact) -> Exchange:
         element = fact.element
         asking = ("What does {} look like?", "Describe {} in detail.", "How would I recognize {}?")
         colors = f"has {element.ink} lettering" if element.text else f"is drawn in {element.ink}"
@@ -161,7 +155,7 @@ class Writer:
         return Exchange(self._rng.choice(asking).format(f"the {fact.name}"), answer)
 
     def _stacked(self, count: int) -> list[Fact]:
-        """That many facts, each clear of the others' rows, in no particular order."""
+        """Picks `count` facts of which no two share a row, or none if there are too few."""
         chosen: list[Fact] = []
         margin = self._size[1] // 100
         for fact in self._pick(len(self._facts)):
@@ -190,7 +184,7 @@ class Writer:
             return None
         origin, *others = trio
         near, far = sorted(others, key=lambda fact: _distance(origin, fact)[1])
-        # Only where it holds between edges and between centres alike.
+        # The answer must hold whether distance is measured between edges or between centres.
         if 1.5 * _distance(origin, near)[1] > _distance(origin, far)[0]:
             return None
         question = f"Which is closer to the {origin.name}, the {others[0].name} or the {others[1].name}?"
@@ -205,20 +199,12 @@ class Writer:
         return trio, question, f"the {top} comes first, then the {middle}, then the {bottom}"
 
 
-TEMPLATES: dict[str, Callable[[Writer], list[Exchange]]] = {
-    "description": Writer.description,
-    "bound": Writer.bound,
-    "testing": Writer.testing,
-    "conv_simple": Writer.conv_simple,
-    "conv_4o_short": Writer.conv_4o_short,
-    MISS: Writer.conv_4o_miss,
-    "conv_4o_long": Writer.conv_4o_long,
-    "conv_complex": Writer.conv_complex,
-}
+# A subset has a template if `Writer` has a method of its name.
+TEMPLATES = {name: getattr(Writer, name) for name in SUBSETS if hasattr(Writer, name)}
 
 
 def _distance(first: Fact, second: Fact) -> tuple[float, float]:
-    """Between the nearest edges, and between the centres."""
+    """Gives the distance between the nearest edges, and that between the centres."""
     a, b = first.box, second.box
     edges = complex(max(a.x1 - b.x2, b.x1 - a.x2, 0), max(a.y1 - b.y2, b.y1 - a.y2, 0))
     return abs(edges), abs(complex(*a.center) - complex(*b.center))

@@ -13,6 +13,6 @@ def bounds(box: Box, size: Size) -> str:
 
 
 def region(box: Box, size: Size) -> str:
-    """Such as: at the top left."""
+    """Gives a phrase such as "at the top left"."""
     name = position(box, size)
     return f"{'in' if name == 'center' else 'on' if name in ('left', 'right') else 'at'} the {name}"

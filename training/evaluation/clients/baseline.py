@@ -1,6 +1,5 @@
 """A plain OpenAI-compatible server, asked the way a user without VGA would ask it."""
 
-import base64
 import mimetypes
 import re
 import time
@@ -9,9 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from training.evaluation.clients import chat
-from training.evaluation.clients.replies import Reply
-from training.evaluation.datasets import Row, Shape
+from training.common import chat
+from training.common.datasets import Row, Shape
+from training.evaluation.clients.prediction import Prediction
 from training.evaluation.metrics import tokens
 from vga_common.errors import InputError
 
@@ -42,7 +41,7 @@ class Baseline:
     def identity(self) -> dict[str, str | bool | None]:
         return {"model": self.server.model, "version": None, "url": self.server.url, "prompt": self.template}
 
-    def ask(self, row: Row) -> Reply:
+    def ask(self, row: Row) -> Prediction:
         history = [(self._filled(question), answer) for question, answer in row.history]
         messages = conversation(row, self._filled(row.question), history)
         started = time.perf_counter()
@@ -66,18 +65,17 @@ def conversation(
         messages += [user(earlier), {"role": "assistant", "content": answer}]
     messages.append(user(question))
     media_type = mimetypes.guess_type(row.image)[0] or f"image/{row.image.suffix[1:].lower()}"
-    url = f"data:{media_type};base64,{base64.b64encode(row.image.read_bytes()).decode()}"
-    # First, so that the server's prefix cache serves a screen's later questions.
-    messages[0]["content"].insert(0, {"type": "image_url", "image_url": {"url": url, **image_options}})
+    # The image goes first, so that the server's prefix cache serves later questions about the screen.
+    messages[0]["content"].insert(0, chat.image_part(row.image.read_bytes(), media_type, **image_options))
     return messages
 
 
-def read_reply(text: str, seconds: float) -> Reply:
+def read_reply(text: str, seconds: float) -> Prediction:
     words = tokens(text)
     if _ABSTENTION.fullmatch(" ".join(words)):
-        return Reply(answer=text, status="not_on_screen", seconds=seconds)
+        return Prediction(answer=text, status="not_on_screen", seconds=seconds)
     verdict = _VERDICTS.get(words[0]) if words else None
-    return Reply(answer=text, short_answer=text, status="unverified", verdict=verdict, seconds=seconds)
+    return Prediction(answer=text, short_answer=text, status="unverified", verdict=verdict, seconds=seconds)
 
 
 @contextmanager
@@ -89,5 +87,5 @@ def connect(url: str, model: str | None, shape: Shape, template: str | None) -> 
     template = default if template is None else template.replace("\\n", "\n")
     if _PLACEHOLDER not in template:
         raise InputError(f"--baseline-prompt must contain {_PLACEHOLDER}.")
-    with chat.connect(url, model, key_variable="VGA_BASELINE_API_KEY", model_flag="--model") as server:
+    with chat.connect(url, model, "VGA_BASELINE_API_KEY", "--model") as server:
         yield Baseline(server, template, max_tokens)

@@ -11,8 +11,9 @@ from typing import Any
 import httpx
 from pydantic import ValidationError
 
-from training.evaluation.clients.replies import Reply, RowError, refusal
-from training.evaluation.datasets import Row
+from training.common.chat import RequestError, http_error
+from training.common.datasets import Row
+from training.evaluation.clients.prediction import Prediction
 from vga_common.errors import InputError
 
 KEY_VARIABLE = "VGA_API_KEY"
@@ -32,15 +33,19 @@ class Gateway:
     client: httpx.Client
     model: str
     version: str | None
-    release: str
-    """The gateway's own version."""
+    gateway_version: str
     options: Options
 
     @property
     def identity(self) -> dict[str, str | bool | None]:
-        return {"model": self.model, "version": self.version, "gateway": self.release, **asdict(self.options)}
+        return {
+            "model": self.model,
+            "version": self.version,
+            "gateway": self.gateway_version,
+            **asdict(self.options),
+        }
 
-    def ask(self, row: Row) -> Reply:
+    def ask(self, row: Row) -> Prediction:
         fields: dict[str, Any] = {"question": row.question, **asdict(self.options)}
         if row.history:
             fields["history"] = json.dumps([{"question": q, "answer": a} for q, a in row.history])
@@ -54,10 +59,10 @@ class Gateway:
             files={name: (name, path.read_bytes()) for name, path in paths.items() if path},
         )
         try:
-            reply = Reply.model_validate(body | {"seconds": round(time.perf_counter() - started, 3)})
+            reply = Prediction.model_validate(body | {"seconds": round(time.perf_counter() - started, 3)})
             name, version = body["model"]["name"], body["model"]["version"]
         except (ValidationError, KeyError, TypeError) as error:
-            raise RowError(f"The reply is not of the /v1/ask shape: {error}") from None
+            raise RequestError(f"The reply is not of the /v1/ask shape: {error}") from None
         self._require_same_model(name, version)
         return reply
 
@@ -68,7 +73,7 @@ class Gateway:
             self._require_same_model(body["model"], body["system_fingerprint"])
             return str(body["choices"][0]["message"]["content"]).strip()
         except (LookupError, TypeError) as error:
-            raise RowError(f"The reply is not a chat completion: {error!r}") from None
+            raise RequestError(f"The reply is not a chat completion: {error!r}") from None
 
     def _require_same_model(self, name: str, version: str | None) -> None:
         if (name, version) != (self.model, self.version):
@@ -97,7 +102,7 @@ def connect(url: str, options: Options) -> Iterator[Gateway]:
             served = _request(client, "GET", "v1/models")["data"][0]
             release = _request(client, "GET", "openapi.json")["info"]["version"]
             gateway = Gateway(client, served["id"], served["version"], release, options)
-        except RowError as error:
+        except RequestError as error:
             raise InputError(str(error)) from None
         except (LookupError, TypeError):
             raise InputError(f"{url} is not a VGA gateway; --baseline-url scores other servers.") from None
@@ -112,7 +117,7 @@ def _request(client: httpx.Client, method: str, path: str, **content: Any) -> An
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.UnsupportedProtocol) as error:
             raise InputError(f"Cannot reach {url}: {error}") from None
         except httpx.HTTPError as error:
-            raise RowError(f"{url}: {error!r}") from None
+            raise RequestError(f"{url}: {error!r}") from None
         if response.status_code not in _BUSY or attempt == ATTEMPTS:
             break
         wait = response.headers.get("Retry-After", "")
@@ -123,4 +128,4 @@ def _request(client: httpx.Client, method: str, path: str, **content: Any) -> An
         message = str(response.json()["error"]["message"])
     except (ValueError, LookupError, TypeError):
         message = response.text
-    raise refusal(url, response.status_code, message, KEY_VARIABLE)
+    raise http_error(url, response.status_code, message, KEY_VARIABLE)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from screens.prompt.families import read_config
 from screens.prompt.prompter import Picture, Prompter, Turn, instruction
-from training.fac.batches.samples import Lesson
+from training.fac.batches.samples import Example
 from vga_common.errors import InputError
 
 Ints = NDArray[np.int32]
@@ -29,11 +29,11 @@ class Encoder:
         ends: Any = next((c["eos_token_id"] for c in configs if c.get("eos_token_id") is not None), [])
         self.ends = set(ends) if isinstance(ends, list) else {ends}
 
-    def encode(self, lesson: Lesson, picture: Picture | None) -> Encoded:
+    def encode(self, example: Example, picture: Picture | None) -> Encoded:
         turns: list[Turn] = [Turn("user", (picture,))] if picture else []
         prompts = []
-        for question, answer in lesson.exchanges:
-            asked = instruction(self.prompter.family, lesson.task, question) if lesson.task else question
+        for question, answer in example.exchanges:
+            asked = instruction(self.prompter.family, example.task, question) if example.task else question
             turns.append(Turn("user", (asked,)))
             prompts.append(self._ids(turns))
             turns.append(Turn("assistant", (answer.strip(),)))
@@ -51,5 +51,5 @@ class Encoder:
         return Encoded(np.array(whole[: answers[-1] + 1], np.int32), np.array(answers, np.int32))
 
     def _ids(self, turns: list[Turn]) -> list[int]:
-        # No limit here, so that nothing is left out to make it fit.
+        # There is no context limit here, so that the prompter cuts nothing.
         return self.prompter.build(turns, sys.maxsize).token_ids

@@ -1,4 +1,4 @@
-"""Samples about one screen as a tree of tokens, so that what they start with is computed once."""
+"""Packs the samples about one screen into a prefix tree, so that their shared start is computed once."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,10 +10,9 @@ import numpy as np
 from training.fac.batches.encoding import Encoded, Ints
 
 
-class Shown(NamedTuple):
-    image: Path
-    id: str
-    """The hash of its bytes."""
+class ImageRef(NamedTuple):
+    path: Path
+    content_id: str
     single: bool
 
 
@@ -21,7 +20,7 @@ class Shown(NamedTuple):
 class Pack:
     """The tree in depth-first order. A token attends to its ancestors, as it would in its own sample."""
 
-    shown: Shown | None
+    image: ImageRef | None
     ids: Ints
     positions: Ints
     ends: Ints
@@ -37,8 +36,8 @@ class Pack:
         return bool(self.ends.min() < len(self.ids))
 
 
-def pack(shown: Shown | None, samples: Sequence[Encoded]) -> Pack:
-    # A sample's last token is only predicted. Sorted, each shares most with the one before it.
+def pack(image_ref: ImageRef | None, samples: Sequence[Encoded]) -> Pack:
+    # A sample's last token is never an input. Sorting puts samples with the same start side by side.
     inputs = [sample.ids[:-1] for sample in samples]
     ids, positions, ends = np.zeros((3, sum(map(len, inputs))), np.int32)
     sources = {}
@@ -52,7 +51,7 @@ def pack(shown: Shown | None, samples: Sequence[Encoded]) -> Pack:
         ends[path] = size
         sources[index] = path[samples[index].answers - 1]
     return Pack(
-        shown,
+        image_ref,
         ids[:size].copy(),
         positions[:size].copy(),
         ends[:size].copy(),

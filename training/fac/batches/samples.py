@@ -5,23 +5,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from screens.language.task import Task
-from training.data.files import digest
-from training.data.subsets import SUBSETS
-from training.data.verification.check import check
+from training.common.cache import digest
+from training.common.jsonfile import read_rows
+from training.common.llava import Sample, check_form
+from training.common.subsets import SUBSETS
 from training.fac.config import Source
-from training.jsonfile import read_rows
-from training.llava import Sample, find_image
 from vga_common.errors import InputError
 
 
-class Lesson(NamedTuple):
+class Example(NamedTuple):
     place: str
     image: Path | None
     exchanges: Sequence[tuple[str, str]]
     task: Task | None = None
-    """Put each question as `/v1/ask` does for this task. None leaves it as chat would."""
+    """Each question is worded as `/v1/ask` words it for this task. With None it is left as it is."""
     level: tuple[int, int] = (0, 0)
-    """Its file's place in the stage, then its subset's place in the paper's order."""
+    """Sorts simple before complex: by its file's place in the stage, then by its subset's."""
 
 
 class _Sample(Sample, frozen=True):
@@ -29,21 +28,21 @@ class _Sample(Sample, frozen=True):
     subset: str | None = None
 
 
-def read_lessons(sources: Sequence[Source], data: Path, images: Path | None, seed: int) -> list[Lesson]:
+def read_examples(sources: Sequence[Source], data: Path, images: Path | None, seed: int) -> list[Example]:
     levels: dict[str | None, int] = {name: level for level, name in enumerate(SUBSETS)}
-    lessons = []
+    examples = []
     for number, source in enumerate(sources):
         path = data / source.file
         if not path.is_file():
             raise InputError(f"There is no data file {path}. For a config's files, --data names the folder.")
-        folder = images or path.parent
-        if faults := [problem for problem in check(path, folder, referents=False)[1] if problem.fatal]:
-            raise InputError(f"{path}, {faults[0]} ({len(faults):,} in all; `vga data check` lists them).")
         rows = read_rows(path)
+        problems, found = check_form(rows, images or path.parent)
+        if faults := [problem for problem in problems if problem.fatal]:
+            raise InputError(f"{path}, {faults[0]} ({len(faults):,} in all; `vga data check` lists them).")
         kept = sorted(range(len(rows)), key=lambda index: digest(seed, index))[: source.limit]
-        for row in (rows[index] for index in sorted(kept)):
-            sample = row.parse(_Sample)
-            image = None if sample.image is None else find_image(sample.image, folder).resolve()
+        for index in sorted(kept):
+            sample = rows[index].parse(_Sample)
+            image = None if sample.image is None else found[index + 1].resolve()
             level = number, levels.get(sample.subset, len(levels))
-            lessons.append(Lesson(row.place, image, sample.exchanges, sample.task, level))
-    return lessons
+            examples.append(Example(rows[index].place, image, sample.exchanges, sample.task, level))
+    return examples

@@ -14,39 +14,41 @@ from vga_common.errors import InputError
 Tensors = dict[str, Any]
 
 
-class Parts(ABC):
+class Architecture(ABC):
     tower: ClassVar[str]
     connector: ClassVar[str]
     language: ClassVar[str]
-    """Attributes of transformers' model."""
+    """The names of these three modules in the transformers model."""
 
     @abstractmethod
-    def see(self, tower: Any, config: Any, inputs: Tensors, single: bool) -> Tensors:
-        """The frozen part, from the image processor's output."""
+    def encode(self, tower: Any, config: Any, inputs: Tensors, single: bool) -> Tensors:
+        """Runs the frozen vision tower on the image processor's output."""
 
     @abstractmethod
-    def connect(self, model: Any, seen: Tensors) -> Any:
-        """One embedding for each image token."""
+    def connect(self, model: Any, encoded: Tensors) -> Any:
+        """Runs the connector, which gives one embedding for each image token."""
 
     @abstractmethod
     def grids(self, view: View, config: Any, values: Any) -> list[Any]:
         """A value for each image token, laid out in grids that each cover the whole screenshot."""
 
 
-class _LlavaNext(Parts):
+class _LlavaNext(Architecture):
     tower, connector, language = "vision_tower", "multi_modal_projector", "language_model"
 
-    def see(self, tower: Any, config: Any, inputs: Tensors, single: bool) -> Tensors:
+    def encode(self, tower: Any, config: Any, inputs: Tensors, single: bool) -> Tensors:
         # The processor always tiles. Its first image is the overview.
         pixels = inputs["pixel_values"][0, : 1 if single else None]
         states = tower(pixels, output_hidden_states=True).hidden_states[config.vision_feature_layer]
         return {"states": states[:, 1:].contiguous(), "sizes": inputs["image_sizes"]}
 
-    def connect(self, model: Any, seen: Tensors) -> Any:
-        tiles = model.multi_modal_projector(seen["states"])
+    def connect(self, model: Any, encoded: Tensors) -> Any:
+        tiles = model.multi_modal_projector(encoded["states"])
         if len(tiles) == 1:
             return tiles[0]
-        return model.pack_image_features([tiles], seen["sizes"].cpu(), "default", model.image_newline)[0][0]
+        return model.pack_image_features([tiles], encoded["sizes"].cpu(), "default", model.image_newline)[0][
+            0
+        ]
 
     def grids(self, view: View, config: Any, values: Any) -> list[Any]:
         side = math.isqrt(view.family.tile_tokens)
@@ -59,16 +61,16 @@ class _LlavaNext(Parts):
         return [overview, values[side**2 :].view(rows, -1)[:, :-1]]  # Each row ends in a newline token.
 
 
-class _SmolVlm(Parts):
+class _SmolVlm(Architecture):
     tower, connector, language = "vision_model", "connector", "text_model"
 
-    def see(self, tower: Any, config: Any, inputs: Tensors, single: bool) -> Tensors:
+    def encode(self, tower: Any, config: Any, inputs: Tensors, single: bool) -> Tensors:
         # Tiles are stretched and never padded, so they need no mask. A few at a time bound the memory.
         chunks = inputs["pixel_values"][0].split(4)
         return {"states": torch.cat([tower(pixel_values=chunk).last_hidden_state for chunk in chunks])}
 
-    def connect(self, model: Any, seen: Tensors) -> Any:
-        return model.connector(seen["states"]).flatten(0, 1)
+    def connect(self, model: Any, encoded: Tensors) -> Any:
+        return model.connector(encoded["states"]).flatten(0, 1)
 
     def grids(self, view: View, config: Any, values: Any) -> list[Any]:
         side = math.isqrt(view.family.tile_tokens)
@@ -79,8 +81,8 @@ class _SmolVlm(Parts):
         return [squares[-1], squares[:-1].view(rows, -1, side, side).transpose(1, 2).reshape(rows * side, -1)]
 
 
-def parts_of(family: Family) -> Parts:
-    known: dict[str, Parts] = {LlavaNext.name: _LlavaNext(), SmolVlm.name: _SmolVlm()}
+def architecture_of(family: Family) -> Architecture:
+    known: dict[str, Architecture] = {LlavaNext.name: _LlavaNext(), SmolVlm.name: _SmolVlm()}
     if family.name not in known:
         raise InputError(f"The family {family.name} can be served but not trained; use {' or '.join(known)}.")
     return known[family.name]

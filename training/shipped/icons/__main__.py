@@ -1,4 +1,4 @@
-"""python -m training.shipped.icons train|measure|cover|speed; docs/elements.md has the whole commands."""
+"""python -m training.shipped.icons train|measure|cover|speed; docs/contributing.md has the whole commands."""
 
 import pickle
 import random

@@ -65,7 +65,7 @@ def find_glyphs(folder: Path) -> dict[str, list[Glyph]]:
         if match or (len(name) > 2 and related.isdisjoint(name.split("-"))):
             found[match or "other"].append(glyph)
     if not found:
-        raise InputError(f"No icon fonts under {folder}; docs/elements.md says how to fetch them.")
+        raise InputError(f"No icon fonts under {folder}; docs/contributing.md says how to fetch them.")
     return found
 
 

@@ -10,13 +10,13 @@ import typer
 from safetensors.numpy import save_file
 
 from screens.grounding.locate.features import Featurizer
-from screens.grounding.locate.locator import WEIGHTS
-from screens.language.description import parse
+from screens.grounding.locate.locator import WEIGHTS, feature_names
 from screens.language.embedding import Embedder
 from screens.runtime import Floats
+from training.shipped.labelled import LabelledScreen, fold
 from training.shipped.locator.encoder import fit_adapters
 from training.shipped.locator.glossary import read_glossary
-from training.shipped.locator.labels import Labelled, View, fold, read_labels, read_questions, read_views
+from training.shipped.locator.labels import View, read_labels, read_questions, read_views
 from training.shipped.locator.samples import Case, common_labels, literal_words, make_cases, samples
 from training.shipped.locator.scorer import fit_scorer
 from training.shipped.locator.task import fit_task
@@ -28,28 +28,28 @@ _NETWORKS = 4
 _EPOCHS = 12
 
 
-def fit(views: Sequence[View], questions: Sequence[Labelled], out: Path, ablate: bool) -> None:
+def fit(views: Sequence[View], questions: Sequence[LabelledScreen], out: Path, ablate: bool) -> None:
     glossary = read_glossary()
     views = [view for view in views if view.elements]
     halves = [[view for view in views if fold(view.row.image, 2) == half] for half in (0, 1)]
-    *partial, adapter = fit_adapters(halves, glossary)
+    *half_adapters, adapter = fit_adapters(halves, glossary)
 
     # The scorer must learn how far to trust an encoder on screens that the encoder never saw.
     featurizers = []
-    for half, factors in zip(halves, partial, strict=True):
+    for half, factors in zip(halves, half_adapters, strict=True):
         embedder = Embedder(factors)
         featurizers.append(Featurizer(embedder, common_labels(glossary, embedder), literal_words(half)))
     cases = make_cases(list(zip(halves[::-1], featurizers, strict=True)))
     results = outcomes(cases, held_out_chances(cases, _NETWORKS, _EPOCHS))
     print(HEADER, table_row("As shipped", results), sep="\n")
     if ablate:
-        _ablate(cases, list(featurizers[0].columns(cases[0].scene, parse(""), [])))
+        _ablate(cases, feature_names(featurizers[0])["scorer"])
 
     embedder = Embedder(adapter)
     rows = list({view.row.image: view.row for view in views}.values())
     task, report = fit_task([*rows, *questions], glossary, embedder)
     print(report)
-    parts: dict[str, dict[str, Floats]] = {
+    heads: dict[str, dict[str, Floats]] = {
         "adapter": adapter,
         "labels": {"common": common_labels(glossary, embedder)},
         "scorer": fit_scorer(samples(cases), _NETWORKS, _EPOCHS),
@@ -57,17 +57,18 @@ def fit(views: Sequence[View], questions: Sequence[Labelled], out: Path, ablate:
         "task": {"weights": task},
     }
     tensors = {
-        f"{part}/{name}": np.ascontiguousarray(tensor, np.float16)
-        for part, named in parts.items()
+        f"{head}/{name}": np.ascontiguousarray(tensor, np.float16)
+        for head, named in heads.items()
         for name, tensor in named.items()
     }
+    metadata = {"literal": literal_words(views), "features": feature_names(featurizers[0])}
     with replacing(out) as file:
-        save_file(tensors, file, {"literal": json.dumps(literal_words(views))})
+        save_file(tensors, file, {key: json.dumps(value) for key, value in metadata.items()})
         file.chmod(0o644)
 
 
 def _ablate(cases: Sequence[Case], names: Sequence[str]) -> None:
-    """One network for each row, which is enough to compare them."""
+    """Prints the scores without each group of features. One network is enough to compare them."""
     groups = [name.partition(".")[0] for name in names]
     for dropped in ("", *dict.fromkeys(groups)):
         kept = np.array(groups) != dropped

@@ -39,7 +39,7 @@ def screen_batch(view: View, rng: random.Random) -> Batch:
     for request in view.row.requests:
         if request.kind == "icon":
             inside = [i for i in view.row.icons if any(box.contains(*i.box.center) for box in request.boxes)]
-            # A switch is meant for what its row says, which is the scorer's business.
+            # A switch is asked for by its row's label and not by its name, so it is left to the scorer.
             labels = {icon.name for icon in inside if not icon.name.endswith((" on", " off"))}
         else:
             labels = {texts[i] for i in view.hits(request)} - {""}
@@ -53,7 +53,7 @@ def screen_batch(view: View, rng: random.Random) -> Batch:
 
 
 def glossary_batches(glossary: Sequence[Concept], rng: random.Random) -> Iterator[Batch]:
-    """Each concept once. Runs of neighbours share a batch, since they are the easiest to confuse."""
+    """Uses each concept once. Neighbouring concepts share a batch, since they are easiest to confuse."""
     runs = [glossary[max(i, 0) : i + 4] for i in range(-rng.randrange(4), len(glossary), 4)]
     concepts = [concept for run in rng.sample(runs, len(runs)) for concept in run]
     for start in range(0, len(concepts), _CONCEPTS):
@@ -133,7 +133,7 @@ class Encoder(nn.Module):  # type: ignore[misc]
             optimizer.zero_grad()
 
     def adapter(self) -> dict[str, Floats]:
-        """In the form that `Embedder` takes."""
+        """Gives the LoRA factors in the form that `Embedder` takes."""
         factors = {}
         for name, (down, up) in zip(self._names, self.adapters, strict=True):
             factors[f"{name}.down"] = down.weight.detach().T.contiguous().numpy()
@@ -142,7 +142,7 @@ class Encoder(nn.Module):  # type: ignore[misc]
 
 
 def fit_adapters(halves: Sequence[Sequence[View]], glossary: Sequence[Concept]) -> list[dict[str, Floats]]:
-    """One for each half of the screens, then the one to ship: their mean, tuned once more on both."""
+    """Gives an adapter for each half of the screens, then the one to ship: their mean, tuned on both."""
     distinct = [list({view.row.image: view for view in half}.values()) for half in halves]
     encoders = [Encoder() for _ in halves]
     for encoder, views in zip(encoders, distinct, strict=True):

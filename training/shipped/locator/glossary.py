@@ -6,7 +6,7 @@ A line of `concepts/*.txt` is `label | label = request | request`.
 from pathlib import Path
 from typing import NamedTuple
 
-from training.jsonfile import read_text
+from training.common.jsonfile import read_text
 
 
 class Concept(NamedTuple):

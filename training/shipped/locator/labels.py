@@ -1,57 +1,26 @@
 """Labelled requests, tied to the elements that the screen reader finds."""
 
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from pydantic import BaseModel, PositiveInt
+from pydantic import BaseModel
 
-from screens.geometry import Box, Size
+from screens.geometry import Size
 from screens.grounding.locate.aim import aimed
 from screens.hierarchy import parse_hierarchy
 from screens.image import decode
 from screens.perception.elements import Element
 from screens.screen import Screen
-from training.jsonfile import read_rows
+from training.common.jsonfile import read_rows
+from training.shipped.labelled import BoxedScreen, LabelledScreen, Question, Request
 from vga_common.errors import InputError
 
-KINDS = ("text", "intent", "icon", "referent", "absent")
 
-
-class _Request(BaseModel):
-    kind: Literal["text", "intent", "icon", "referent", "absent"]
-    question: str
-    boxes: list[Box]
-
-
-class _Icon(BaseModel):
-    name: str
-    box: Box
-
-
-class _Statement(BaseModel):
-    text: str
-
-
-class _Question(BaseModel):
-    question: str
-
-
-class _Asked(_Question):
+class _Asked(BaseModel):
     image: str
-
-
-class Labelled(BaseModel):
-    """One row of a label file."""
-
-    image: str
-    size: tuple[PositiveInt, PositiveInt]
-    requests: list[_Request]
-    icons: list[_Icon] = []
-    statements: list[_Statement] = []
-    questions: list[_Question] = []
+    question: str
 
 
 class Example(NamedTuple):
@@ -69,43 +38,39 @@ class Example(NamedTuple):
 class View:
     """One screen's elements, with or without its hierarchy."""
 
-    row: Labelled
+    row: BoxedScreen
     size: Size
     elements: tuple[Element, ...]
 
-    def hits(self, request: _Request) -> tuple[int, ...]:
+    def hits(self, request: Request) -> tuple[int, ...]:
         scale = self.size[0] / self.row.size[0], self.size[1] / self.row.size[1]
         areas = [box.scaled(*scale) for box in request.boxes]
-        return tuple(
-            i
-            for i, e in enumerate(self.elements)
-            if any(
-                area.intersect(e.box).area and area.contains(*aimed(e, request.question).tap)
-                for area in areas
-            )
-        )
+
+        def is_hit(e: Element) -> bool:
+            return any(a.intersect(e.box).area and a.contains(*aimed(e, request.question).tap) for a in areas)
+
+        return tuple(i for i, element in enumerate(self.elements) if is_hit(element))
 
     @property
     def examples(self) -> list[Example]:
         return [Example(r.kind, r.question, self.hits(r)) for r in self.row.requests]
 
 
-def read_labels(files: Sequence[Path]) -> list[Labelled]:
-    return [row.parse(Labelled) for path in files for row in read_rows(path)]
+def read_labels(files: Sequence[Path]) -> list[BoxedScreen]:
+    return [row.parse(BoxedScreen) for path in files for row in read_rows(path)]
 
 
-def read_questions(files: Sequence[Path]) -> list[Labelled]:
+def read_questions(files: Sequence[Path]) -> list[LabelledScreen]:
     """Question-answering rows, as screens that are labelled with one question and nothing else."""
     asked = [row.parse(_Asked) for path in files for row in read_rows(path)]
-    return [Labelled(image=Path(row.image).name, size=(1, 1), requests=[], questions=[row]) for row in asked]
+    return [
+        LabelledScreen(image=Path(row.image).name, questions=[Question(question=row.question, answer=None)])
+        for row in asked
+    ]
 
 
-def fold(image: str, folds: int) -> int:
-    return zlib.crc32(image.encode()) % folds
-
-
-def read_views(folder: Path, row: Labelled) -> Iterator[View]:
-    """From the pixels alone, then with the hierarchy of the same stem if there is one."""
+def read_views(folder: Path, row: BoxedScreen) -> Iterator[View]:
+    """Yields the screen as read from its pixels alone, and again with its hierarchy if it has one."""
     path = folder / row.image
     if not path.is_file():
         raise InputError(f"The labels name {row.image}, which is not in {folder}.")

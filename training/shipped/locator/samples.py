@@ -50,18 +50,17 @@ def common_labels(glossary: Sequence[Concept], embedder: Embedder) -> Floats:
     return embedder.embed(sorted({label for concept in glossary for label in concept.labels[:2]}))
 
 
-def make_cases(parts: Sequence[tuple[Sequence[View], Featurizer]]) -> list[Case]:
-    """Each part's screens are seen through its featurizer, which must not have been fitted on them."""
+def make_cases(splits: Sequence[tuple[Sequence[View], Featurizer]]) -> list[Case]:
+    """Each split's screens are seen through its featurizer, which must not have been fitted on them."""
     rng = random.Random(0)
     cases, related = [], []
-    for views, featurizer in parts:
+    for views, featurizer in splits:
         for view in views:
             scene = Scene(view.elements, view.size, featurizer.embedder)
             examples = [*view.examples, *synthetic_examples(view, rng.choice(views), rng)]
             descriptions = [parse(example.request, scene.texts.pairs) for example in examples]
-            featurizer.embedder.tokens(
-                [text for d in descriptions for text in (d.text, d.target, d.rest)]
-            )  # one batch
+            # Embedding all the texts in one batch fills the embedder's cache faster.
+            featurizer.embedder.tokens([text for d in descriptions for text in (d.text, d.target, d.rest)])
             for example, description in zip(examples, descriptions, strict=True):
                 if description.anchors:
                     related.append((view, scene, example, featurizer, description))
@@ -76,5 +75,5 @@ def make_cases(parts: Sequence[tuple[Sequence[View], Featurizer]]) -> list[Case]
 
 
 def samples(cases: Sequence[Case]) -> list[Sample]:
-    """Without the requests whose target the screen reader missed: no choice is right for those."""
+    """Leaves out requests whose target was not detected, since no choice is right for those."""
     return [Sample(c.features, c.example.targets) for c in cases if c.example.targets or c.example.is_absent]

@@ -1,4 +1,4 @@
-"""Requests made from a screen's own elements, for what the labels hold little of."""
+"""Requests made from a screen's own elements, for the kinds of request that are rare in the labels."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -50,7 +50,7 @@ def _named(view: View, other: View, rng: random.Random) -> Made:
 
 
 def _mentioned(view: View, other: View, rng: random.Random) -> Made:
-    """A word or two of a longer text."""
+    """Asks for a longer text by a word or two of it."""
     if long := [e for e in view.elements if 3 <= len(split(e.text)) <= 14 and e.layer == "app"]:
         words = [word for word in split(rng.choice(long).text) if len(word) > 3 and word not in FILLER]
         chosen = words[rng.randrange(len(words) or 1) :][: rng.choice((1, 2, 2))]
@@ -90,7 +90,7 @@ def _colored(view: View, other: View, rng: random.Random) -> Made:
 
 
 def _placed_icon(view: View, other: View, rng: random.Random) -> Made:
-    """An icon by name and place, from this screen or, as often, from the other."""
+    """Asks for an icon by name and place. Half the time it is the other screen's, and so absent."""
     source = rng.choice((view, other))
     if icons := [e for e in source.elements if e.kind == "icon" and e.name and e.layer == "app"]:
         icon = rng.choice(icons)

@@ -10,9 +10,9 @@ import numpy as np
 from screens.language.embedding import Embedder
 from screens.language.task import TASKS, task_features
 from screens.runtime import Floats
-from training.jsonfile import read_text
+from training.common.jsonfile import read_text
+from training.shipped.labelled import LabelledScreen, fold
 from training.shipped.locator.glossary import Concept
-from training.shipped.locator.labels import Labelled, fold
 from training.shipped.locator.scorer import fit_softmax
 
 # Such a question is answered in words, even where it was written as a goal.
@@ -22,8 +22,10 @@ _FILLS = 12
 _PENALTY = 3e-5
 
 
-def fit_task(rows: Sequence[Labelled], glossary: Sequence[Concept], embedder: Embedder) -> tuple[Floats, str]:
-    """The weights, and a line on the accuracy for a fifth of the screens before they were added."""
+def fit_task(
+    rows: Sequence[LabelledScreen], glossary: Sequence[Concept], embedder: Embedder
+) -> tuple[Floats, str]:
+    """Gives weights fitted on all screens, and the accuracy on a fifth that a first fit held out."""
     labelled = [(text, task, fold(row.image, 5) == 0) for row in rows for text, task in _labelled(row)]
     examples = labelled + [(text, task, False) for text, task in _written(rows, glossary)]
     inputs = np.array([task_features(text, embedder) for text, _, _ in examples])
@@ -33,12 +35,11 @@ def fit_task(rows: Sequence[Labelled], glossary: Sequence[Concept], embedder: Em
     right = (inputs @ weights).argmax(1) == classes
     scores = [(task, right[held & (classes == i)]) for i, task in enumerate(TASKS)]
     report = ", ".join(f"{task} {hits.sum()}/{len(hits)}" for task, hits in scores)
-    return fit_softmax(
-        inputs, classes.tolist(), len(TASKS), _PENALTY
-    ), f"Tasks told right on held-out screens: {report}"
+    weights = fit_softmax(inputs, classes.tolist(), len(TASKS), _PENALTY)
+    return weights, f"Tasks told right on held-out screens: {report}"
 
 
-def _labelled(row: Labelled) -> list[tuple[str, str]]:
+def _labelled(row: LabelledScreen) -> list[tuple[str, str]]:
     requests = [r.question for r in row.requests if not _ASKS_A_VALUE.match(r.question)]
     return [
         *((text, "locate") for text in requests if not _YES_OR_NO.match(text)),
@@ -47,7 +48,7 @@ def _labelled(row: Labelled) -> list[tuple[str, str]]:
     ]
 
 
-def _written(rows: Sequence[Labelled], glossary: Sequence[Concept]) -> list[tuple[str, str]]:
+def _written(rows: Sequence[LabelledScreen], glossary: Sequence[Concept]) -> list[tuple[str, str]]:
     """The forms in `tasks.txt`, which the labels lack. A `{}` stands for a goal or a statement."""
     rng = random.Random(0)
     statements = [s.text for row in rows if fold(row.image, 5) for s in row.statements if "?" not in s.text]
@@ -57,7 +58,6 @@ def _written(rows: Sequence[Labelled], glossary: Sequence[Concept]) -> list[tupl
         task, forms = line.split(" = ")
         fills = statements if task == "check" else goals
         for form in forms.split(" | "):
-            examples += [
-                (form.format(fill), task) for fill in rng.choices(fills, k=_FILLS if "{}" in form else 3)
-            ]
+            chosen = rng.choices(fills, k=_FILLS if "{}" in form else 3)
+            examples += [(form.format(fill), task) for fill in chosen]
     return examples

@@ -7,7 +7,7 @@ import numpy as np
 
 from screens.grounding.locate.scorer import Calibration, Decision, Scorer, decide
 from screens.runtime import Floats
-from training.shipped.locator.labels import KINDS, fold
+from training.shipped.labelled import KINDS, fold
 from training.shipped.locator.samples import Case, samples
 from training.shipped.locator.scorer import fit_scorer, fit_softmax
 
@@ -24,17 +24,15 @@ class Outcome(NamedTuple):
 
 def held_out_chances(cases: Sequence[Case], networks: int, epochs: int) -> list[Floats]:
     folds = [fold(case.view.row.image, _FOLDS) for case in cases]
-    scorers = [
-        Scorer(
-            fit_scorer(samples([c for c, f in zip(cases, folds, strict=True) if f != held]), networks, epochs)
-        )
-        for held in range(_FOLDS)
-    ]
+    scorers = []
+    for held in range(_FOLDS):
+        others = [case for case, number in zip(cases, folds, strict=True) if number != held]
+        scorers.append(Scorer(fit_scorer(samples(others), networks, epochs)))
     return [scorers[held].probabilities(case.features) for case, held in zip(cases, folds, strict=True)]
 
 
 def outcomes(cases: Sequence[Case], chances: Sequence[Floats]) -> list[Outcome]:
-    """Of the labelled requests only."""
+    """Scores the labelled requests, and leaves out the synthetic ones."""
     found = []
     for case, probabilities in zip(cases, chances, strict=True):
         example = case.example

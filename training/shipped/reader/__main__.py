@@ -13,13 +13,14 @@ from screens.grounding import answers, logistic
 from screens.image import decode
 from screens.prompt.families import load_family
 from screens.screen import Screen
-from training.shipped.locator.labels import fold
+from training.shipped.labelled import fold
 from training.shipped.reader.labels import Claim, read_labels
-from training.shipped.reader.replies import Asked, Reply, collect, read_replies
+from training.shipped.reader.replies import Asked, RawCompletion, collect, read_replies
 from training.shipped.reader.scorers import claim_examples, fit_answer_scorers, fit_logistic
 from training.shipped.reader.spans import Question, fit_reader, make_samples, open_questions, vocabulary_of
 from vga_common.errors import InputError
 from vga_common.outputs import check_output
+from vga_common.pins import SMOLVLM
 
 _FOLDS = 3
 
@@ -28,18 +29,21 @@ def fit(
     screens: Mapping[str, Screen],
     questions: Sequence[Question],
     claims: Sequence[Claim],
-    replies: Mapping[Asked, Reply],
+    replies: Mapping[Asked, RawCompletion],
 ) -> None:
-    taught = [*questions, *open_questions(sorted(screens), [c[:2] for c in claims if c.text.endswith("?")])]
-    vocabulary = vocabulary_of(taught)
-    samples = make_samples(screens, taught, vocabulary)
+    training_set = [
+        *questions,
+        *open_questions(sorted(screens), [c[:2] for c in claims if c.text.endswith("?")]),
+    ]
+    vocabulary = vocabulary_of(training_set)
+    samples = make_samples(screens, training_set, vocabulary)
     fit_reader([sample for _, sample in samples], vocabulary, answers.WEIGHTS)
     # The scorers must learn how far to trust a reader on screens that it never saw.
     readers = []
     with tempfile.TemporaryDirectory() as folder:
-        for part in range(_FOLDS):
-            path = Path(folder, str(part))
-            fit_reader([sample for image, sample in samples if fold(image, _FOLDS) != part], vocabulary, path)
+        for held in range(_FOLDS):
+            path = Path(folder, str(held))
+            fit_reader([sample for image, sample in samples if fold(image, _FOLDS) != held], vocabulary, path)
             readers.append(answers.Reader(path))
 
     def unseen(image: str) -> answers.Reader:
@@ -59,9 +63,7 @@ def main(
     ] = None,
     questions: Annotated[list[Path] | None, typer.Option(help="A question set in ScreenQA's form.")] = None,
     ask: Annotated[int, typer.Option(help="How many screens to ask the model about.")] = 80,
-    base: Annotated[
-        str, typer.Option(help="The served model's base.")
-    ] = "HuggingFaceTB/SmolVLM-500M-Instruct",
+    base: Annotated[str, typer.Option(help="The served model's base.")] = SMOLVLM,
 ) -> None:
     """Fit the span scorer and the logistic scorers, and write them into screens/weights."""
     asked, claims = read_labels(labels, questions or [])
@@ -77,12 +79,8 @@ def main(
         wanted: list[Asked] = [(q.image, "answer", q.text) for q in asked if q.image in unseen]
         wanted += [(claim.image, "check", claim.text) for claim in claims if claim.image in unseen]
         collect(url, family, screens, wanted, replies)
-    fit(
-        {name: Screen(decode((screens / name).read_bytes())) for name in names},
-        asked,
-        claims,
-        read_replies(replies),
-    )
+    opened = {name: Screen(decode((screens / name).read_bytes())) for name in names}
+    fit(opened, asked, claims, read_replies(replies))
 
 
 if __name__ == "__main__":

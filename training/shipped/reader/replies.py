@@ -1,6 +1,5 @@
 """What the model says before anything checks it, through a gateway's chat endpoint."""
 
-import base64
 import json
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,14 +10,15 @@ from pydantic import BaseModel
 from screens.language.task import Task
 from screens.prompt.families import Family
 from screens.prompt.prompter import instruction
-from training.jsonfile import read_rows
+from training.common.chat import image_part
+from training.common.jsonfile import read_rows
 from vga_common.types import Json
 
 Asked = tuple[str, Task, str]
 """A screen's file name, the task and the question."""
 
 
-class Reply(BaseModel):
+class RawCompletion(BaseModel):
     image: str
     task: Task
     question: str
@@ -31,24 +31,18 @@ def collect(url: str, family: Family, folder: Path, wanted: Iterable[Asked], log
     known = read_replies(log) if log.exists() else {}
     with httpx.Client(base_url=url, timeout=600) as client, log.open("a") as file:
         for image, task, question in sorted(set(wanted) - known.keys()):
-            picture = {
-                "type": "image_url",
-                "image_url": base64.b64encode((folder / image).read_bytes()).decode(),
-            }
+            picture = image_part((folder / image).read_bytes(), "image/jpeg")
             content = [picture, {"type": "text", "text": instruction(family, task, question)}]
             body = {"messages": [{"role": "user", "content": content}], "logprobs": True, "top_logprobs": 10}
             response = client.post(
                 "/v1/chat/completions", json=body | {"max_tokens": 1 if task == "check" else 28}
             )
             choice = response.raise_for_status().json()["choices"][0]
-            said = {"said": choice["message"]["content"], "logprobs": choice["logprobs"]["content"]}
-            print(
-                json.dumps({"image": image, "task": task, "question": question, **said}),
-                file=file,
-                flush=True,
-            )
+            said, logprobs = choice["message"]["content"], choice["logprobs"]["content"]
+            reply = RawCompletion(image=image, task=task, question=question, said=said, logprobs=logprobs)
+            print(json.dumps(reply.model_dump()), file=file, flush=True)
 
 
-def read_replies(log: Path) -> dict[Asked, Reply]:
-    replies = (row.parse(Reply) for row in read_rows(log))
+def read_replies(log: Path) -> dict[Asked, RawCompletion]:
+    replies = (row.parse(RawCompletion) for row in read_rows(log))
     return {(reply.image, reply.task, reply.question): reply for reply in replies}

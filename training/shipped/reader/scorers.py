@@ -11,7 +11,7 @@ from screens.grounding.logistic import Features
 from screens.screen import Screen
 from training.shipped.locator.scorer import fit_softmax
 from training.shipped.reader.labels import Claim
-from training.shipped.reader.replies import Asked, Reply
+from training.shipped.reader.replies import Asked, RawCompletion
 from training.shipped.reader.spans import Question
 
 Example = tuple[Features, bool]
@@ -29,7 +29,7 @@ def fit_logistic(examples: Sequence[Example], penalty: float) -> Features:
 def fit_answer_scorers(
     screens: Mapping[str, Screen],
     questions: Sequence[Question],
-    replies: Mapping[Asked, Reply],
+    replies: Mapping[Asked, RawCompletion],
     reader: ReaderFor,
 ) -> dict[str, Features]:
     features, scores = [], []
@@ -37,25 +37,28 @@ def fit_answer_scorers(
         if reply := replies.get((question.image, "answer", question.text)):
             screen, logprobs = screens[question.image], [entry["logprob"] for entry in reply.logprobs]
             opinion = reader(question.image).read(screen.elements, screen.size, question.text)
-            reading = answers.compare(screen.elements, question.text, reply.said.strip(), logprobs, opinion)
-            rival = reading.rival.text if reading.rival else ""
-            features.append(reading.features)
-            scores.append((question.score(reading.short), question.score(rival), float(not question.answers)))
+            candidates = answers.compare(
+                screen.elements, question.text, reply.said.strip(), logprobs, opinion
+            )
+            rival = candidates.rival.text if candidates.rival else ""
+            features.append(candidates.features)
+            scores.append(
+                (question.score(candidates.short), question.score(rival), float(not question.answers))
+            )
     fitted = {}
     for source, column in zip(answers.SOURCES, zip(*scores, strict=True), strict=True):
         print(
             f"Always {source}, its refusals scored 0: F1 {100 * fmean(column):.1f} on {len(column)} questions"
         )
-        fitted[str(source)] = fit_logistic(
-            [(f, score > 0.6) for f, score in zip(features, column, strict=True)], 2e-3
-        )
+        examples = [(f, score > 0.6) for f, score in zip(features, column, strict=True)]
+        fitted[str(source)] = fit_logistic(examples, 2e-3)
     return fitted
 
 
 def claim_examples(
     screens: Mapping[str, Screen],
     labelled: Sequence[Claim],
-    replies: Mapping[Asked, Reply],
+    replies: Mapping[Asked, RawCompletion],
     reader: ReaderFor,
 ) -> list[Example]:
     locator, examples = Locator(), []

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from safetensors.numpy import save_file
 
 from screens.grounding.mentions import words
-from screens.grounding.spans import Spans
+from screens.grounding.spans import Spans, feature_names
 from screens.screen import Screen
 from training.evaluation.metrics import answer_f1
 from training.shipped.locator.scorer import Sample, fit_scorer
@@ -19,7 +19,7 @@ _VOCABULARY = 110
 _NETWORKS = 3
 _EPOCHS = 10
 _COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-# How a screen shows what a rater wrote out.
+# A rater may write "enabled" or "two" where the screen shows "on" or "2".
 _AS_SHOWN = {"enabled": "on", "disabled": "off"} | {word: str(i + 1) for i, word in enumerate(_COUNTS)}
 
 
@@ -40,18 +40,16 @@ def open_questions(images: Sequence[str], yes_or_no: Sequence[tuple[str, str]]) 
     return [Question(image, text, ("an explanation",)) for image, text in asked]
 
 
-def vocabulary_of(questions: Sequence[Question]) -> dict[str, int]:
+def vocabulary_of(questions: Sequence[Question]) -> list[str]:
     # Counted by screen, so that one app's words stay out.
     uses = sorted({(word, question.image) for question in questions for word in words(question.text)})
-    return {word: i for i, (word, _) in enumerate(Counter(word for word, _ in uses).most_common(_VOCABULARY))}
+    return [word for word, _ in Counter(word for word, _ in uses).most_common(_VOCABULARY)]
 
 
 def make_samples(
-    screens: Mapping[str, Screen], questions: Sequence[Question], vocabulary: Mapping[str, int]
+    screens: Mapping[str, Screen], questions: Sequence[Question], vocabulary: Sequence[str]
 ) -> list[tuple[str, Sample]]:
-    spans = {
-        image: Spans(screen.elements, screen.size) for image, screen in screens.items() if screen.elements
-    }
+    spans = {image: Spans(s.elements, s.size) for image, s in screens.items() if s.elements}
     samples = []
     for question in questions:
         if (found := spans.get(question.image)) and found.spans:
@@ -62,5 +60,6 @@ def make_samples(
     return samples
 
 
-def fit_reader(samples: Sequence[Sample], vocabulary: Mapping[str, int], out: Path) -> None:
-    save_file(fit_scorer(samples, _NETWORKS, _EPOCHS), out, {"vocabulary": json.dumps(list(vocabulary))})
+def fit_reader(samples: Sequence[Sample], vocabulary: Sequence[str], out: Path) -> None:
+    metadata = {"vocabulary": json.dumps(vocabulary), "features": json.dumps(feature_names(vocabulary))}
+    save_file(fit_scorer(samples, _NETWORKS, _EPOCHS), out, metadata)

@@ -80,8 +80,8 @@ def test_the_command_fits_weights_that_load(tmp_path, monkeypatch, capsys):
         ]
         requests.append({"kind": "absent", "question": "tap zebra", "boxes": []})
         said = {
-            "statements": [{"text": f"{shown[0]} is shown"}],
-            "questions": [{"question": "What is first?"}],
+            "statements": [{"text": f"{shown[0]} is shown", "true": True}],
+            "questions": [{"question": "What is first?", "answer": shown[0]}],
         }
         rows.append(json.dumps({"image": f"{n}.png", "size": [540, 960], "requests": requests, **said}))
     (tmp_path / "labels.jsonl").write_text("\n".join(rows))

@@ -1,4 +1,4 @@
-"""What the builder keeps on disk: the cache and the spool."""
+"""What is kept on disk to save work and memory: the cache and the spool."""
 
 import hashlib
 import json
@@ -10,20 +10,27 @@ from typing import Any
 
 from vga_common.outputs import replacing
 
+CACHE = "cache"  # The cache's folder inside a built dataset.
+
+
+def own_cache(dataset: Path) -> Path | None:
+    """The cache of a folder that `vga data build` wrote, or None for any other folder."""
+    return dataset / CACHE if (dataset / "screens.jsonl").is_file() else None
+
 
 def digest(*parts: object) -> str:
-    """A key, and a shuffle that does not depend on what else is being shuffled."""
+    """A cache key. Sorting by it also shuffles, in an order that other items do not affect."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
 class Cache:
-    """JSON values, a file each, so that any number of processes can share it."""
+    """One JSON file for each value, so processes can share it. Users' paid replies are kept this way."""
 
     folder: Path
 
     def get(self, key: str) -> Any:
-        """None when it is missing, or was torn by a power cut."""
+        """Gives None if the value is missing, or was only partly written before a power cut."""
         try:
             return json.loads(self._path(key).read_bytes())
         except (FileNotFoundError, ValueError):
@@ -44,13 +51,13 @@ class Spool:
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
 
     def add(self, value: object) -> int:
-        """The ticket to get it back with."""
-        ticket = self._file.seek(0, os.SEEK_END)
+        """Gives the offset that `get` takes."""
+        offset = self._file.seek(0, os.SEEK_END)
         self._file.write(json.dumps(value).encode() + b"\n")
-        return ticket
+        return offset
 
-    def get(self, ticket: int) -> Any:
-        self._file.seek(ticket)
+    def get(self, offset: int) -> Any:
+        self._file.seek(offset)
         return json.loads(self._file.readline())
 
     def close(self) -> None:

@@ -22,17 +22,17 @@ class Subset:
     weight: float
     """Thousands of samples in the paper."""
     teacher: Role | None
-    """Who writes it, when that teacher is given."""
+    """The teacher model that writes it, if the user gives one."""
     question: str = ""
     """The one question of a foundation subset that asks about the whole screen."""
 
 
 MISS = "conv_4o_miss"
 
-# From simple to complex, which is the order of the files.
+# The subsets go from simple to complex, and the output files keep this order.
 SUBSETS = {
     "description": Subset("foundation", 3, "text", "Describe the layout of this screen."),
-    # A teacher could only copy the numbers that it is shown.
+    # Bounds need no teacher, which could only copy the numbers from its prompt.
     "bound": Subset("foundation", 4.3, None),
     "function": Subset("foundation", 2, "text", "What is this screen for, and what do its controls do?"),
     "testing": Subset("foundation", 5, "text", "Write test steps for this screen."),
@@ -66,7 +66,7 @@ def weights(overrides: Iterable[str] = ()) -> dict[str, float]:
 
 
 def shares(weights: Mapping[str, float], available: Iterable[str]) -> dict[str, float]:
-    """Of the subsets that can be written and are wanted; they add up to 1."""
+    """The share of each subset that is both wanted and available. The shares add up to 1."""
     possible = set(available)
     wanted = {name: weight for name, weight in weights.items() if weight and name in possible}
     if not wanted:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.training.evaluation.scripted import write_dataset
-from training.evaluation.datasets import load
+from training.common.datasets import load
 from vga_common.errors import InputError
 
 

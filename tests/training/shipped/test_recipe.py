@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from tests.training.fac.support import CONFIGS
-from training.fac import recipe
-from training.shipped.locator.labels import fold
+from training.shipped import recipe
+from training.shipped.labelled import fold
 
 
 @pytest.mark.slow

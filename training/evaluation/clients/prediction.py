@@ -1,4 +1,4 @@
-"""What evaluation needs of whatever is being scored, and how asking it can fail."""
+"""What evaluation needs from the system that it scores."""
 
 from collections.abc import Mapping
 from typing import Literal, Protocol
@@ -6,8 +6,7 @@ from typing import Literal, Protocol
 from pydantic import BaseModel
 
 from screens.geometry import Box
-from training.evaluation.datasets import Row
-from vga_common.errors import InputError
+from training.common.datasets import Row
 
 
 class Target(BaseModel, frozen=True):
@@ -18,7 +17,7 @@ class Target(BaseModel, frozen=True):
     confidence: float | None = None
 
 
-class Reply(BaseModel, frozen=True):
+class Prediction(BaseModel, frozen=True):
     """The part of a `/v1/ask` reply that is scored or reported."""
 
     answer: str
@@ -35,16 +34,4 @@ class System(Protocol):
     def identity(self) -> Mapping[str, str | bool | None]:
         """Everything but the row that decides a reply. It has `model` and `version`."""
 
-    def ask(self, row: Row) -> Reply: ...
-
-
-class RowError(Exception):
-    """One row failed. The others may still succeed."""
-
-
-def refusal(url: str, status: int, message: str, key_variable: str) -> Exception:
-    """The error for an HTTP status: one that every row would get ends the run."""
-    text = f"{url} answered {status}: {message[:300]}"
-    if status in (401, 403):
-        return InputError(f"{text} (the API key is read from {key_variable})")
-    return InputError(text) if status < 400 or status in (404, 405) else RowError(text)
+    def ask(self, row: Row) -> Prediction: ...

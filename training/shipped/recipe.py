@@ -1,4 +1,4 @@
-"""The data of `small.yaml` and of its ablations, from screens and their labels."""
+"""Writes the data that trains the embedded adapter (`small.yaml`) and its ablations."""
 
 import argparse
 import json
@@ -12,19 +12,18 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from screens.language.task import Task
+from training.common.cache import CACHE, digest
+from training.common.datasets import NO_ANSWER, load
+from training.common.jsonfile import read_rows
+from training.common.llava import to_turns
+from training.common.parallel import cores
 from training.data import build
-from training.data.files import digest
-from training.data.parallel import cores
-from training.evaluation.datasets import NO_ANSWER, load
-from training.jsonfile import read_rows
-from training.llava import IMAGE_MARK
-from training.shipped.locator.labels import fold
-from training.shipped.reader.labels import LabelledScreen
+from training.shipped.labelled import fold, read_labelled
 from vga_common.errors import InputError
 from vga_common.outputs import OutputFolder
 
 REFUSAL = "no answer"
-_LABELS = Path(__file__).parents[1] / "shipped" / "labels"
+_LABELS = Path(__file__).with_name("labels")
 _OPEN_ANSWERS = Path(__file__).with_name("open_answers.jsonl")
 
 
@@ -52,11 +51,11 @@ def write(
             by_screen[image][asked.question] = asked
     ranked = sorted(by_screen, key=lambda image: (-sum(a.worth for a in by_screen[image].values()), image))
     # The answer scorers are fitted on what the model says about fold 0, so it must not have seen that.
-    taught = [image for image in ranked if fold(image, 3)][:count]
+    trained = [image for image in ranked if fold(image, 3)][:count]
     held_out = sorted((image for image in ranked if not fold(image, 3)), key=digest)[:held]
-    if not taught or not held_out:
+    if not trained or not held_out:
         raise InputError(f"{screens} holds too few of the labelled screens.")
-    for folder, images, built in ((out, taught, fac_count), (out / "held-out", held_out, len(held_out))):
+    for folder, images, built in ((out, trained, fac_count), (out / "held-out", held_out, len(held_out))):
         links = folder / "screens"
         links.mkdir(parents=True)
         for image in images[:built]:
@@ -65,7 +64,7 @@ def write(
                     (links / path.name).symlink_to(path.resolve())
             (links / image).symlink_to((screens / image).resolve())
         if folder != out:
-            (folder / build.CACHE).symlink_to(Path("..", build.CACHE))
+            (folder / CACHE).symlink_to(Path("..", CACHE))
         build.build(links, folder, build.Options(per_screen=5, validation=0, workers=cores()))
         samples = [_sample(screens / image, asked) for image in images for asked in by_screen[image].values()]
         with outputs[folder].writing("questions.json") as partial:
@@ -77,12 +76,12 @@ def _claim(folder: Path, inputs: Sequence[Path]) -> OutputFolder:
     if (folder / "screens").exists():
         raise InputError(f"{folder / 'screens'} already exists. Give a new folder as --out.")
     build.output_folder(folder, inputs)
-    return OutputFolder(folder, "python -m training.fac.recipe", ["questions.json"], inputs)
+    return OutputFolder(folder, "python -m training.shipped.recipe", ["questions.json"], inputs)
 
 
 def _model_labelled() -> Iterator[tuple[str, Asked]]:
     paths = sorted([*_LABELS.glob("part-*.jsonl"), *_LABELS.glob("questions-*.jsonl")])
-    for row in (row.parse(LabelledScreen) for path in paths for row in read_rows(path)):
+    for row in read_labelled(paths):
         for asked in row.questions:
             yield row.image, Asked("answer", asked.question, asked.answer or REFUSAL)
         for statement in row.statements:
@@ -99,7 +98,7 @@ def _rated(paths: Sequence[Path]) -> Iterator[tuple[str, Asked]]:
 
 
 def _open() -> Iterator[tuple[str, Asked]]:
-    """Answers in sentences, most of them with the request for brevity, which must not make them one word."""
+    """Answers in whole sentences. Most are asked for briefly, so that the model learns not to cut them."""
     for row in (row.parse(_Open) for row in read_rows(_OPEN_ANSWERS)):
         yield row.image, Asked("answer" if _draw(row.answer) < 0.6 else None, row.question, row.answer)
 
@@ -109,15 +108,12 @@ def _draw(text: str) -> float:
 
 
 def _sample(image: Path, asked: Asked) -> dict[str, object]:
-    turns = [
-        {"from": "human", "value": f"{IMAGE_MARK}\n{asked.question}"},
-        {"from": "gpt", "value": asked.answer},
-    ]
+    turns = to_turns([(asked.question, asked.answer)])
     return {"image": str(image.resolve()), "task": asked.task, "conversations": turns}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m training.fac.recipe", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m training.shipped.recipe", description=__doc__)
     parser.add_argument(
         "screens", type=Path, help="the folder of the screens that training/shipped/labels names"
     )

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jinja2
+import rich.table
 from PIL import Image
 
 from screens.geometry import Box, Size
@@ -42,11 +43,17 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
+    def for_terminal(self, **style: Any) -> rich.table.Table:
+        drawn = rich.table.Table(*self.header, show_header=bool(self.header), **style)
+        for row in self.rows:
+            drawn.add_row(*row)
+        return drawn
+
 
 class _Thumbnail(NamedTuple):
     number: int
     size: Size
-    """Of the upright original, which is what marks are measured in."""
+    """The size of the upright original, in whose pixels marks are measured."""
     jpeg: str
 
 
@@ -57,7 +64,7 @@ def write_page(
     shown = cards[:MAX_CARDS]
     images = dict.fromkeys(card.image for card in shown)
     thumbnails = {image: _thumbnail(number, image) for number, image in enumerate(images)}
-    source = files("training").joinpath("gallery.html").read_text(encoding="utf-8")
+    source = files("training.common").joinpath("gallery.html").read_text(encoding="utf-8")
     page = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined).render(
         title=title, tables=tables, heading=heading, cards=shown, total=len(cards), thumbnails=thumbnails
     )

@@ -16,25 +16,13 @@ from screens.hierarchy import Hierarchy, parse_hierarchy
 from screens.image import Screenshot, content_id, decode, looks_like_image
 from screens.perception.text import ocr
 from screens.screen import Screen
-from training.data.files import Cache, digest
+from training.common.cache import Cache, digest
 from vga_common.errors import InputError
 
 MAX_FILE_BYTES = 100_000_000
-# Formats that are not read are here too, so that the report names each such file.
-_IMAGES = (
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".webp",
-    ".heic",
-    ".heif",
-    ".avif",
-    ".gif",
-    ".bmp",
-    ".tif",
-    ".tiff",
-    ".jxl",
-)
+_READABLE = (".png", ".jpg", ".jpeg", ".webp")
+# Files of these formats are collected too, so that the report names each one as skipped.
+_UNREADABLE = (".heic", ".heif", ".avif", ".gif", ".bmp", ".tif", ".tiff", ".jxl")
 _HIERARCHIES = (".xml", ".json", ".XML", ".JSON")
 _LINES = TypeAdapter(list[tuple[str, Box, float, tuple[int, ...]]])
 
@@ -58,7 +46,7 @@ def find_screens(folder: Path) -> list[Path]:
 
 
 def _images(folder: Path) -> Iterator[Path]:
-    """A folder that cannot be listed comes as if it were an image, so that it is reported like one."""
+    """Also yields each folder that cannot be listed, so that it is reported like an unreadable image."""
     errors: list[OSError] = []
     root = folder.resolve()
     linked: set[Path] = set()
@@ -79,8 +67,8 @@ def _images(folder: Path) -> Iterator[Path]:
 
 
 def _is_image(path: Path) -> bool:
-    """By its name or, where that does not say, by its first bytes."""
-    if path.suffix.lower() in _IMAGES:
+    """Decides by the suffix, or by the first bytes if the suffix is unknown."""
+    if path.suffix.lower() in _READABLE + _UNREADABLE:
         return True
     if path.suffix in _HIERARCHIES or not path.is_file():
         return False
@@ -123,7 +111,7 @@ def _hierarchy(image: Path) -> Hierarchy | None:
 
 
 def _lines(shot: Screenshot, cache: Cache | None) -> list[ocr.Line]:
-    key = ocr_key(shot.id)
+    key = digest("ocr", _ocr_version(), shot.id)
     try:
         rows = _LINES.validate_python(cache.get(key) if cache else None)
     except ValidationError:
@@ -133,11 +121,7 @@ def _lines(shot: Screenshot, cache: Cache | None) -> list[ocr.Line]:
     return [ocr.Line(*row) for row in rows]
 
 
-def ocr_key(screen_id: str) -> str:
-    return digest("ocr", _ocr_version(), screen_id)
-
-
 @cache
 def _ocr_version() -> tuple[str, str]:
-    """The reader's own source, so that nobody has to remember to raise a number."""
+    """A hash of the OCR module's source stands for its version, so any change to it renews the cache."""
     return content_id(Path(ocr.__file__).read_bytes()), version("rapidocr")

@@ -12,14 +12,14 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool, Stri
 
 from screens.geometry import Box
 from screens.image import content_id
-from training.jsonfile import RawRow, read_rows
-from training.llava import Sample, find_image
+from training.common.jsonfile import RawRow, read_rows
+from training.common.llava import Sample, find_image
 from vga_common.errors import InputError
 
 Shape = Literal["grounding", "screenqa", "statements", "gui-bench", "llava"]
 
 TASKS: dict[Shape, str] = {"grounding": "locate", "screenqa": "answer", "statements": "check"}
-"""The other shapes mix tasks."""
+"""The task to send for each shape. The shapes that are not listed mix tasks."""
 NO_ANSWER = "<no answer>"
 
 
@@ -42,7 +42,7 @@ class Dataset:
     shape: Shape
     rows: tuple[Row, ...]
     digest: str
-    """Of the labels and of the screens' bytes: the same wherever, and however, the file is saved."""
+    """A hash of the labels and the screens' bytes, which moving or re-saving the file does not change."""
     notes: tuple[str, ...]
     """What a reader of the scores must know."""
     files: tuple[Path, ...]
@@ -60,13 +60,14 @@ class _Labels(BaseModel):
     image: Text
     hierarchy: str | None = None
     kind: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)] | None = None
+    question: Text
 
     def labels(self) -> dict[str, Any]:
-        raise NotImplementedError
+        """Gives the fields of the `Row` that hold the question and its right answer."""
+        return self.model_dump(exclude={"image", "hierarchy"})
 
 
 class _Grounding(_Labels):
-    question: Text
     boxes: list[tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]]
 
     @model_validator(mode="after")
@@ -84,11 +85,7 @@ class _Grounding(_Labels):
 
 
 class _ScreenQA(_Labels):
-    question: Text
     answers: tuple[str, ...] = Field(min_length=1)
-
-    def labels(self) -> dict[str, Any]:
-        return {"question": self.question, "answers": self.answers}
 
 
 class _Element(BaseModel):
@@ -104,7 +101,6 @@ class _Rating(BaseModel):
 
 class _PublishedScreenQA(_Labels):
     image: Text = Field(alias="image_id")
-    question: Text
     ground_truth: list[str | _Rating] = Field(min_length=1)
 
     def labels(self) -> dict[str, Any]:
@@ -112,15 +108,11 @@ class _PublishedScreenQA(_Labels):
 
 
 class _Statement(_Labels):
-    statement: Text
+    question: Text = Field(alias="statement")
     true: StrictBool
-
-    def labels(self) -> dict[str, Any]:
-        return {"question": self.statement, "true": self.true}
 
 
 class _Bench(_Labels):
-    question: Text
     reference: Text
 
     def labels(self) -> dict[str, Any]:
@@ -131,7 +123,7 @@ class _PublishedBench(_Bench):
     reference: Text = Field(alias="answer")
 
 
-# The first of these keys that the first row has decides.
+# A file's shape is decided by the first of these keys that its first row has.
 _SHAPES: dict[str, tuple[Shape, type[_Labels] | type[Sample]]] = {
     "conversations": ("llava", Sample),
     "statement": ("statements", _Statement),

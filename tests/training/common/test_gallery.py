@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from screens.geometry import Box
-from training.gallery import MAX_CARDS, Card, Mark, Table, write_page
+from training.common.gallery import MAX_CARDS, Card, Mark, Table, write_page
 
-SCREEN = Path(__file__).parents[2] / "examples/order.png"
+SCREEN = Path(__file__).parents[3] / "examples/order.png"
 
 
 def test_text_stays_text_and_marks_are_in_the_screens_pixels(tmp_path):

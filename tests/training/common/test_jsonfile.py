@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from training.jsonfile import read_rows
+from training.common.jsonfile import read_rows
 from vga_common.errors import InputError
 
 

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from training.llava import find_image, read_samples
+from tests.training.support import read_samples
+from training.common.llava import find_image
 from vga_common.errors import InputError
 
 

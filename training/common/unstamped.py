@@ -1,7 +1,7 @@
-"""Knowing a command's own files by their content, where they have no stamp.
+"""Recognizes a command's output files by their content, when `OutputFolder` has no stamp for them.
 
-The first release left none, so these describe what it wrote, and do not follow later changes of format.
-Each may fail on a file of another form, which `OutputFolder` takes for a no.
+The first release left no stamps, so these checks describe its formats and must not follow later changes.
+A check may raise on a file of another form, which `OutputFolder` treats as not ours.
 """
 
 import filecmp
@@ -15,7 +15,7 @@ from typing import Any
 
 from PIL import Image
 
-from training.data.files import digest
+from training.common.cache import digest
 
 _SAMPLE = ["id", "image", "subset", "source", "conversations"]
 _SCREEN = ["image", "app", "split", "hierarchy", "nodes"]

@@ -1,0 +1,1 @@
+"""What several rooms of training need: file formats, caches, process pools and chat servers."""
