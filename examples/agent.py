@@ -59,7 +59,7 @@ def run(vga: Client, verb: str, text: str, pause: float) -> str:
         return "typed"
     image, hierarchy = look(pause)
     reply = vga.ask(image, text, task="check" if verb == "check" else "answer", hierarchy=hierarchy)
-    if not (reply.verdict if verb == "check" else reply.status == "grounded"):
+    if reply.status != "grounded" or (verb == "check" and not reply.verdict):
         raise StepFailed(f"{reply.answer} ({reply.status})")
     return reply.answer
 
