@@ -1,0 +1,1 @@
+"""Chromium: what it needs, how it draws a page, and what it measures there."""

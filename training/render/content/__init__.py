@@ -1,0 +1,1 @@
+"""What screens say and show: words, numbers and pictures."""

@@ -1,0 +1,1 @@
+"""How a screen looks: its device, colours, fonts, shapes and icons."""
