@@ -1,0 +1,1 @@
+"""Trains and measures the networks of `screens.perception.text.scripts`."""
