@@ -11,7 +11,8 @@ from types import FrameType
 
 import uvicorn
 
-from app.api.gateway import Gateway
+from app.api.factory import create_app
+from app.serving.admission import Admission
 from app.settings import Settings
 from vga_common.errors import InputError
 
@@ -21,22 +22,18 @@ log = logging.getLogger(__name__)
 class _Server(uvicorn.Server):
     """uvicorn would stop listening at SIGTERM, before a probe could learn that the gateway is leaving."""
 
-    def __init__(self, config: uvicorn.Config, gateway: Gateway) -> None:
+    def __init__(self, config: uvicorn.Config, admission: Admission) -> None:
         super().__init__(config)
-        self._gateway = gateway
+        self._admission = admission
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        admission = self._gateway.admission
-        if sig == signal.SIGTERM and not admission:
-            self.should_exit = True
-        elif sig == signal.SIGTERM and admission and not admission.stopping:
-            admission.stop()
+        if sig == signal.SIGTERM and not self._admission.stopping:
+            self._admission.stop()
         else:
             super().handle_exit(sig, frame)
 
     async def on_tick(self, counter: int) -> bool:
-        admission = self._gateway.admission
-        return await super().on_tick(counter) or bool(admission and admission.drained)
+        return await super().on_tick(counter) or self._admission.drained
 
 
 def serve(settings: Settings) -> None:
@@ -80,9 +77,9 @@ def _bind(settings: Settings) -> socket.socket:
 
 
 def _server(settings: Settings) -> uvicorn.Server:
-    gateway = Gateway(settings)
-    config = uvicorn.Config(gateway, log_config=None, access_log=False, lifespan="on", timeout_keep_alive=75)
-    return _Server(config, gateway)
+    app = create_app(settings)
+    config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="on", timeout_keep_alive=75)
+    return _Server(config, app.state.admission)
 
 
 def _url(listener: socket.socket) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from screens.geometry import Box, Size
-from screens.perception.elements import Element
+from screens.perception.document import Element
 from screens.screen import Screen
 
 Direction = Literal["left", "right", "above", "below"]

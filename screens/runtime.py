@@ -25,16 +25,27 @@ def thread_count() -> int:
     return max(1, min(cores, int(asked) if asked.isdigit() else _MAX_THREADS))
 
 
-@cache
-def session(path: Path) -> ort.InferenceSession:
-    """One session per file and process; `run` is thread-safe."""
+def load(model: Path | bytes) -> ort.InferenceSession:
     options = ort.SessionOptions()
     options.intra_op_num_threads = thread_count()
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # A plan is kept per input shape, and ours rarely repeat.
     # Idle workers would spin on the cores that the language model needs next.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return ort.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    network = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    network._model_bytes = None  # ONNX Runtime keeps these only in case the providers change.
+    return network
+
+
+@cache
+def session(path: Path, names: tuple[str, ...] = ()) -> ort.InferenceSession:
+    """One session per file and process; `run` is thread-safe. `names` must be those stored in the file."""
+    network = load(path)
+    if names and network.get_modelmeta().custom_metadata_map.get("names") != "\n".join(names):
+        raise RuntimeError(
+            f"{path} was trained on other inputs or outputs than this code has. Train it again."
+        )
+    return network
 
 
 def run(network: ort.InferenceSession, **inputs: NDArray[Any]) -> Any:

@@ -1,16 +1,20 @@
 """A screenshot with what is on it, worked out when first asked for."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
 
 from screens.geometry import Box, Size
 from screens.hierarchy import Hierarchy
 from screens.image import Pixels, Screenshot
-from screens.perception.detect import Detection, detect
-from screens.perception.elements import Element
+from screens.perception.document import Document, Element
 from screens.perception.fusion import Fusion, fuse
+from screens.perception.networks.detector import Sight, look
+from screens.perception.reading import finished, read_document
+from screens.perception.regions import BoxIndex
 from screens.perception.text.lettering import without_icons
-from screens.perception.text.ocr import Line, read_lines
+from screens.perception.text.line import Line
+from screens.perception.text.ocr import read_lines
 from vga_common.work import Lock
 
 HierarchyUse = Literal["used", "stale", "none"]
@@ -18,37 +22,40 @@ HierarchyUse = Literal["used", "stale", "none"]
 _KEPT_BANDS = 8
 
 
-class _Reading:
+class _Pixels:
     """The work that depends on the pixels alone."""
 
     def __init__(self, pixels: Pixels, known: Iterable[Line] | None) -> None:
         self._lock = Lock()
         self._pixels = pixels
-        self._raw = None if known is None else tuple(known)
-        self._lines: tuple[Line, ...] | None = None
-        self._detection: Detection | None = None
+        self._known = None if known is None else tuple(known)
+        self._sight: Sight | None = None
+        self._read: tuple[tuple[Line, ...], list[Box], Document] | None = None
 
     @property
     def has_text(self) -> bool:
-        return self._raw is not None
+        return self._known is not None or self._read is not None
 
     def lines(self) -> tuple[Line, ...]:
-        with self._lock:
-            if self._lines is None:
-                if self._raw is None:
-                    self._raw = read_lines(self._pixels)
-                self._lines = without_icons(self._pixels, self._raw)
-            return self._lines
+        return () if self._known == () else self.read()[0]
 
-    def unread(self) -> int:
-        self.lines()
-        return sum(not line.text for line in self._raw or ())
-
-    def detection(self) -> Detection:
+    def read(self) -> tuple[tuple[Line, ...], list[Box], Document]:
+        """The lines, the boxes of those that could not be read, and the document before it is numbered."""
         with self._lock:
-            if self._detection is None:
-                self._detection = detect(self._pixels, self.lines())
-            return self._detection
+            if self._read is None:
+                lines, document = self.read_area(None)
+                unread = [line.box for line in lines if not line.text]
+                document = replace(document, blank=all(element.system for element in document.elements))
+                self._read = tuple(line for line in lines if line.text), unread, document
+                self._sight = None  # Its features take more memory than all the rest.
+            return self._read
+
+    def read_area(self, area: Box | None) -> tuple[tuple[Line, ...], Document]:
+        pixels = self._pixels
+        raw = read_lines(pixels, area) if self._known is None else self._known
+        sight = self._sight = self._sight or look(pixels)
+        lines = without_icons(raw, sight.icons)
+        return lines, read_document(pixels, lines, sight, area or Box(0, 0, pixels.shape[1], pixels.shape[0]))
 
 
 class Screen:
@@ -66,30 +73,36 @@ class Screen:
         self.size = shot.size
         self.hierarchy = hierarchy
         self._nodes = hierarchy.placed(shot.size, screen_size) if hierarchy else ()
-        self._reading = _Reading(shot.pixels, lines)
+        self._pixels = _Pixels(shot.pixels, lines)
         self._fusion: Fusion | None = None
         self._bands: dict[Box, Fusion] = {}
         self._lock = Lock()
 
     @property
-    def lines(self) -> tuple[Line, ...]:
-        """The text, in reading order."""
-        return self._reading.lines()
-
-    @property
-    def has_lines(self) -> bool:
-        """Whether OCR has already run."""
-        return self._reading.has_text
+    def document(self) -> Document:
+        return self._fused().document
 
     @property
     def elements(self) -> tuple[Element, ...]:
         """In reading order."""
-        return self._fused().elements
+        return self.document.elements
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        """The text, in reading order."""
+        return self._pixels.lines()
+
+    @property
+    def has_lines(self) -> bool:
+        """Whether OCR has already run."""
+        return self._pixels.has_text
 
     @property
     def legible(self) -> bool:
-        """False when much of the writing is in a script that OCR cannot read."""
-        return self._reading.unread() < max(2, len(self.lines) / 2)
+        """False when it is blank, or when much of its writing is in a script that nothing could read."""
+        lines, unread, document = self._pixels.read()
+        spelt = BoxIndex(e.content for e in self.elements if e.text and not e.lines)
+        return not document.blank and sum(not spelt.covers(box) for box in unread) < max(2, len(lines) / 2)
 
     @property
     def stale(self) -> bool:
@@ -108,7 +121,7 @@ class Screen:
     def with_hierarchy(self, hierarchy: Hierarchy | None, screen_size: Size | None = None) -> "Screen":
         """The same screenshot; whatever either has read from the pixels serves both."""
         screen = Screen(self.shot, hierarchy, screen_size)
-        screen._reading = self._reading
+        screen._pixels = self._pixels
         return screen
 
     def elements_near(self, box: Box) -> tuple[Element, ...]:
@@ -121,25 +134,21 @@ class Screen:
         band = Box(0, box.y1 - reach, width, box.y2 + reach).clipped(self.size)
         if not band.area:
             return ()
-        if self._reading.has_text or band.height > 0.7 * height:
+        if self.has_lines or band.height > 0.7 * height:
             return tuple(element for element in self.elements if element.box.intersect(band).area)
-        pixels = self.shot.pixels
         # The band is read with a margin, so that no line that matters is cut through.
         area = Box(0, band.y1 - reach // 4, width, band.y2 + reach // 4).clipped(self.size)
         if (found := self._bands.get(area)) is None:
-            found = self._with_nodes(
-                detect(pixels, without_icons(pixels, read_lines(pixels, area)), area), area
-            )
+            found = self._with_nodes(self._pixels.read_area(area)[1], area)
             self._bands = dict([*list(self._bands.items())[-_KEPT_BANDS:], (area, found)])
-        return tuple(element for element in found.elements if band.contains(*element.content.center))
+        return tuple(element for element in found.document.elements if band.contains(*element.content.center))
 
     def _fused(self) -> Fusion:
         with self._lock:
             if self._fusion is None:
-                self._fusion = self._with_nodes(self._reading.detection())
+                self._fusion = self._with_nodes(self._pixels.read()[2])
             return self._fusion
 
-    def _with_nodes(self, detection: Detection, within: Box | None = None) -> Fusion:
-        if not self._nodes:
-            return Fusion(detection.elements, stale=False)
-        return fuse(self.shot.pixels, detection, self._nodes, within)
+    def _with_nodes(self, document: Document, within: Box | None = None) -> Fusion:
+        fusion = fuse(self.shot.pixels, document, self._nodes, within) if self._nodes else Fusion(document)
+        return fusion._replace(document=finished(fusion.document))

@@ -8,8 +8,11 @@ EMBEDDER_SOURCE = "sentence-transformers/all-MiniLM-L6-v2"
 """The checkpoint from which `EMBEDDER` was exported to ONNX."""
 SMOLVLM = "HuggingFaceTB/SmolVLM-500M-Instruct"
 LLAVA = "llava-hf/llava-v1.6-mistral-7b-hf"
+DETECTOR_BACKBONE = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
+"""Training starts the screen detector from this ImageNet model."""
 
 PINS = {
+    DETECTOR_BACKBONE: "331fb803779522b685cf942e15f914fb6741c1eb",
     EMBEDDER: "751bff37182d3f1213fa05d7196b954e230abad9",
     EMBEDDER_SOURCE: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     SMOLVLM: "753c1752602b5e739af7a7fa6947a635051897a3",

@@ -11,30 +11,32 @@ from app.api.ask import ask_routes
 from app.api.chat.routes import chat_routes
 from app.api.guard import Guard
 from app.api.ops import PLAYGROUND, ops_routes
+from app.api.screen import screen_routes
 from app.api.wire import error_response
 from app.errors import ApiError
 from app.serving.admission import Admission
-from app.serving.asker import Asker
-from app.serving.pipeline import Pipeline
+from app.serving.service import Service
 from app.settings import Settings
 
 
-def create_app(settings: Settings, pipeline: Pipeline) -> FastAPI:
+def create_app(settings: Settings) -> FastAPI:
+    service = Service(settings)
     app = FastAPI(
         title="VGA",
         summary="Answers about phone screenshots, tied to what is on the screen.",
         version=version("vga"),
-        lifespan=lambda _: pipeline.engine.running(),
+        lifespan=lambda _: service.running(),
         docs_url=None,
         redoc_url=None,
     )
-    app.state.admission = admission = Admission(settings, pipeline.metrics)
-    app.include_router(ask_routes(Asker(pipeline), settings.image_host))
-    app.include_router(chat_routes(pipeline, settings.image_host))
-    app.include_router(ops_routes(pipeline, admission))
+    app.state.admission = admission = Admission(settings, service.workers.metrics)
+    app.include_router(ask_routes(service, settings.image_host))
+    app.include_router(screen_routes(service.workers, settings.image_host))
+    app.include_router(chat_routes(service, settings.image_host))
+    app.include_router(ops_routes(service, admission))
     app.mount("/swagger", StaticFiles(packages=[(fastapi_swagger.__name__, "resources")]))
     app.mount("/playground", StaticFiles(directory=PLAYGROUND))
-    app.add_middleware(Guard, settings=settings, admission=admission, metrics=pipeline.metrics)
+    app.add_middleware(Guard, settings=settings, admission=admission, metrics=service.workers.metrics)
 
     @app.exception_handler(HTTPException)
     async def no_such_route(request: Request, error: HTTPException) -> Response:

@@ -11,19 +11,20 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from app.api.wire import BEARER, ERRORS
 from app.serving.admission import Admission, shutting_down
-from app.serving.pipeline import Pipeline
+from app.serving.service import Service
 
 PLAYGROUND = Path(__file__).with_name("playground")
 _POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'"
 
 
-def ops_routes(pipeline: Pipeline, admission: Admission) -> APIRouter:
+def ops_routes(service: Service, admission: Admission) -> APIRouter:
     router = APIRouter()
-    model, started = pipeline.model.resolved, int(time.time())
+    started = int(time.time())
 
     @router.get("/v1/models", responses=ERRORS, dependencies=[BEARER])
     async def models() -> dict[str, Any]:
         """The one model that answers."""
+        model = service.pipeline.model.resolved
         card = {
             "id": model.name,
             "object": "model",
@@ -43,13 +44,13 @@ def ops_routes(pipeline: Pipeline, admission: Admission) -> APIRouter:
         """The gateway is not stopping, and an engine can answer. Otherwise a 503 says why."""
         if admission.stopping:
             raise shutting_down()
-        pipeline.engine.context()
+        service.pipeline.engine.context()
         return {"status": "ready"}
 
     @router.get("/metrics", response_class=Response)
     async def metrics() -> Response:
         """For Prometheus."""
-        return Response(generate_latest(pipeline.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+        return Response(generate_latest(service.workers.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     @router.get("/docs", include_in_schema=False)
     async def docs() -> Response:

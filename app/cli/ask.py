@@ -1,7 +1,6 @@
 """`vga ask`."""
 
 import os
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli.serve import ModelOption
+from app.cli.terminal import HierarchyOption, ImageArgument, JsonOption, check_drawing, note_hierarchy, show
 from vga_common.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,14 +16,12 @@ if TYPE_CHECKING:
 
 
 def ask(
-    image: Annotated[Path, typer.Argument(help="A PNG, JPEG or WebP screenshot.")],
+    image: ImageArgument,
     question: Annotated[str, typer.Argument(help="What to read, find or check.")],
-    hierarchy: Annotated[
-        Path | None, typer.Option(help="uiautomator XML, Appium source or Rico JSON.")
-    ] = None,
+    hierarchy: HierarchyOption = None,
     resolution: Literal["auto", "336", "anyres"] = "auto",
     task: Literal["auto", "answer", "locate", "check"] = "auto",
-    as_json: Annotated[bool, typer.Option("--json", help="Print the whole reply.")] = False,
+    as_json: JsonOption = False,
     draw: Annotated[
         Path | None, typer.Option(help="Save the screenshot with the target drawn on it.")
     ] = None,
@@ -34,7 +32,7 @@ def ask(
     from app.serving.schema import AskRequest, validate
     from screens.hierarchy import parse_hierarchy
     from screens.image import decode
-    from vga_common.outputs import check_output, replacing
+    from vga_common.outputs import replacing
 
     data = image.read_bytes()
     tree = hierarchy.read_bytes() if hierarchy else None
@@ -44,21 +42,11 @@ def ask(
     shot = decode(data)
     if tree:
         parse_hierarchy(tree)
-    if draw and draw.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp"):
-        raise InputError(f"--draw {draw}: end the name in .png, .jpg or .webp.")
-    if draw:
-        check_output(draw, [image, hierarchy])
+    check_drawing(draw, [image, hierarchy])
 
     reply = _ask_gateway(url, request, data) if url else _ask_here(model, request)
-    # A pipe on Windows is not UTF-8, and a screen may say anything.
-    encoding = sys.stdout.encoding or "utf-8"
-    if as_json:
-        print(reply.model_dump_json(indent=2, ensure_ascii=encoding.lower() != "utf-8"))
-    else:
-        print(_summary(reply).encode(encoding, "backslashreplace").decode(encoding))
-    if hierarchy and reply.hierarchy != "used":
-        why = "does not describe this screen" if reply.hierarchy == "stale" else "is empty"
-        print(f"{hierarchy} {why}, so only the pixels were used.", file=sys.stderr)
+    show(reply if as_json else _summary(reply))
+    note_hierarchy(hierarchy, reply.hierarchy)
     if draw:
         from screens.draw import draw as draw_reply
         from screens.geometry import Box
@@ -75,8 +63,7 @@ def _summary(reply: "AskReply") -> str:
     status = reply.status.replace("_", " ")
     if target := reply.target:
         status += f": tap {target.tap[0]}, {target.tap[1]} (confidence {target.confidence:.2f})"
-    # Text from a screen must not send escape codes to the terminal.
-    return "".join(char for char in f"{reply.answer}\n{status}" if char.isprintable() or char == "\n")
+    return f"{reply.answer}\n{status}"
 
 
 def _ask_here(model: str | None, request: "AskRequest") -> "AskReply":
@@ -85,9 +72,11 @@ def _ask_here(model: str | None, request: "AskRequest") -> "AskReply":
     from app.errors import ApiError
     from app.serving.asker import Asker
     from app.serving.assembly import assemble
+    from app.serving.workers import Workers
     from app.settings import Settings
 
-    pipeline = assemble(Settings.from_options(model=model, host="127.0.0.1"))
+    settings = Settings.from_options(model=model, host="127.0.0.1")
+    pipeline = assemble(settings, Workers(settings.cache_mb))
 
     async def run() -> "AskReply":
         async with pipeline.engine.running():

@@ -12,6 +12,7 @@ from app.cli.ask import ask
 from app.cli.data import data
 from app.cli.evaluate import evaluate
 from app.cli.models import models
+from app.cli.screen import screen
 from app.cli.serve import engine, serve
 from app.cli.train import train
 from vga_common.errors import InputError
@@ -23,6 +24,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 cli.command()(ask)
+cli.command()(screen)
 cli.command()(serve)
 cli.command()(engine)
 cli.add_typer(data, name="data")

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import replace
 
 from app.engines.base import Chunk, Sampling, Usage, joined
 from app.scheduler import stop
@@ -15,7 +14,6 @@ from screens.grounding.claims import yes_odds
 from screens.grounding.finding import Finding
 from screens.grounding.grounder import Grounder
 from screens.grounding.locate.locator import Locator
-from screens.image import from_base64
 from screens.language.task import Task
 from screens.prompt.prompter import Picture, instruction
 from screens.screen import Screen
@@ -26,7 +24,7 @@ _HELD_TOKENS = 32
 
 class Asker:
     def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
+        self.pipeline = pipeline
         self._model = pipeline.model
         self._family = pipeline.model.prompter.family
         self._locator = Locator()
@@ -34,8 +32,8 @@ class Asker:
 
     async def ask(self, request: AskRequest, tenant: str = "") -> AsyncGenerator[str | AskReply]:
         """Pieces of the answer's text, then the whole reply."""
-        pipeline, trace = self._pipeline, self._pipeline.begin(tenant)
-        upload, task = await pipeline.work(trace, "parse", lambda: self._parse(request, tenant))
+        pipeline, trace = self.pipeline, self.pipeline.begin(tenant)
+        upload, task = await pipeline.workers.run(trace, "parse", lambda: self._parse(request, tenant))
         turns = await pipeline.decode(trace, lambda: self._turns(request, upload, task), task)
         (picture,) = turns[0].parts
         assert isinstance(picture, Picture)
@@ -62,8 +60,8 @@ class Asker:
                         yield new
         said = joined(chunks)
 
-        use = await pipeline.work(trace, "read", lambda: self._grounder.read(screen, task, said.text))
-        finding = await pipeline.work(
+        use = await pipeline.workers.run(trace, "read", lambda: self._grounder.read(screen, task, said.text))
+        finding = await pipeline.workers.run(
             trace, "ground", lambda: self._ground(screen, request.question, task, said, bool(streamed))
         )
         if not streamed:
@@ -81,14 +79,7 @@ class Asker:
         )
 
     def _parse(self, request: AskRequest, tenant: str) -> tuple[Upload, Task]:
-        if request.image is None:
-            upload = self._pipeline.screens.recall(tenant, request.screen_id or "")
-        else:
-            upload = Upload(from_base64(request.image) if isinstance(request.image, str) else request.image)
-        if request.hierarchy and request.hierarchy.strip():
-            upload = replace(upload, hierarchy=request.hierarchy)
-        if request.screen_size:
-            upload = replace(upload, screen_size=request.screen_size)
+        upload = self.pipeline.workers.upload(tenant, request)
         return upload, self._locator.task(request.question) if request.task == "auto" else request.task
 
     def _turns(self, request: AskRequest, upload: Upload, task: Task) -> list[SentTurn]:
@@ -108,7 +99,7 @@ class Asker:
         if task == "locate" or screen.has_lines:
             yield
             return
-        reading = asyncio.ensure_future(self._pipeline.work(trace, "read", lambda: screen.elements))
+        reading = asyncio.ensure_future(self.pipeline.workers.run(trace, "read", lambda: screen.elements))
         try:
             yield
             await reading

@@ -7,9 +7,9 @@ import httpx
 from app.embedded import EMBEDDED_NAME, is_embedded, is_merged_copy, resolve_served
 from app.engines.local.engine import LocalEngine
 from app.engines.vllm.engine import VllmEngine
-from app.metrics import Metrics
 from app.model import ServedModel
 from app.serving.pipeline import Pipeline
+from app.serving.workers import Workers
 from app.settings import Settings
 from screens.prompt.prompter import Prompter
 from vga_common.errors import InputError
@@ -20,17 +20,16 @@ class ModelUnknownError(InputError):
     """No model was named, and no vLLM server has said which it serves."""
 
 
-def assemble(settings: Settings, preload: bool = False) -> Pipeline:
+def assemble(settings: Settings, workers: Workers, preload: bool = False) -> Pipeline:
     urls = settings.engine_urls
     name = settings.model or (_served_by(urls) if urls else None)
     resolved = resolve_served(name, settings.store, weights=not urls)
     measured = is_embedded(name)
     model = ServedModel(resolved, Prompter(resolved.folder), calibrated=measured, approximate=measured)
-    metrics = Metrics()
-    engine = VllmEngine(model, settings, metrics) if urls else LocalEngine(model)
+    engine = VllmEngine(model, settings, workers.metrics) if urls else LocalEngine(model)
     if preload and isinstance(engine, LocalEngine):
         engine.load().tune()
-    return Pipeline(model, engine, metrics, settings.cache_mb * 2**20)
+    return Pipeline(model, engine, workers)
 
 
 def _served_by(urls: list[str]) -> str:

@@ -4,26 +4,20 @@ import time
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import TypeVar
 
 from app.engines.base import Chunk, Engine, Sampling
 from app.limits import MAX_REQUEST_PIXELS
-from app.metrics import Metrics
 from app.model import Resolution, ServedModel
-from app.scheduler import Scheduler
-from app.serving.admission import current_ticket
-from app.serving.screen_cache import ScreenCache, Upload
+from app.serving.screen_cache import Upload
 from app.serving.trace import Trace
+from app.serving.workers import Workers
 from screens.language.task import Task
-from screens.perception.text.ocr import Line
+from screens.perception.text.line import Line
 from screens.prompt.prompter import Picture, Prompt, Role, Turn
-from screens.runtime import thread_count
 from screens.screen import Screen
 from vga_common.errors import InputError
 from vga_common.types import Json
 from vga_common.work import checkpoint
-
-T = TypeVar("T")
 
 _REPLY_ROOM = 512  # Older screenshots are shrunk to leave the reply this many tokens.
 
@@ -41,26 +35,19 @@ SentTurn = tuple[Role, Sequence[str | Attachment]]
 
 
 class Pipeline:
-    def __init__(self, model: ServedModel, engine: Engine, metrics: Metrics, cache_bytes: int) -> None:
+    def __init__(self, model: ServedModel, engine: Engine, workers: Workers) -> None:
         self.model = model
         self.engine = engine
-        self.screens = ScreenCache(cache_bytes, metrics)
-        self.metrics = metrics
-        # There are few slots, because OCR of one screen already uses several cores.
-        self._scheduler = Scheduler(max(thread_count(), 2), on_wait=metrics.stages.labels("queue").observe)
-        metrics.queued.set_function(lambda: len(self._scheduler.queue))
+        self.workers = workers
+        self.metrics = workers.metrics
 
     def begin(self, tenant: str) -> Trace:
         self.engine.context()  # This refuses the request, before any work, if no engine can answer.
         return Trace(tenant, self.metrics)
 
-    async def work(self, trace: Trace, stage: str, function: Callable[[], T], without: str = "") -> T:
-        """Runs a CPU-bound stage off the event loop."""
-        return await self._scheduler.run(trace.tenant, trace.timed(stage, without)(function))
-
     async def decode(self, trace: Trace, sent: Callable[[], Sequence[SentTurn]], task: Task) -> list[Turn]:
         """`sent` is called on a worker, since unpacking base64 takes a while."""
-        return await self.work(trace, "decode", lambda: self._decode(trace.tenant, sent(), task))
+        return await self.workers.run(trace, "decode", lambda: self._decode(trace.tenant, sent(), task))
 
     async def prompt(
         self, trace: Trace, turns: Sequence[Turn], sampling: Sampling, tools: Sequence[Json] = ()
@@ -74,7 +61,9 @@ class Pipeline:
                 return screen.lines
 
         build = self.model.prompter.build
-        return await self.work(trace, "prompt", lambda: build(turns, context, room, tools, read), "read")
+        return await self.workers.run(
+            trace, "prompt", lambda: build(turns, context, room, tools, read), "read"
+        )
 
     async def generate(self, trace: Trace, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[Chunk]:
         room = max(self.engine.context() - len(prompt.token_ids), 1)
@@ -97,14 +86,11 @@ class Pipeline:
         def picture(attachment: Attachment) -> Picture:
             nonlocal pixels
             checkpoint()
-            screen = self.screens.open(tenant, attachment.upload)
+            screen = self.workers.open(tenant, attachment.upload)
             pixels += screen.size[0] * screen.size[1]
             if pixels > MAX_REQUEST_PIXELS:
                 message = f"The request's images have more than {MAX_REQUEST_PIXELS:,} pixels in all."
                 raise InputError(message, code="image_too_large", param="messages")
-            # A small file can hold many pixels, so the bound on bytes is not enough.
-            if ticket := current_ticket.get():
-                ticket.hold(pixels=screen.size[0] * screen.size[1])
             return self.model.picture(screen, task, attachment.resolution, attachment.screen_text)
 
         return [

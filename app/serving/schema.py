@@ -17,16 +17,42 @@ class _Strict(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
 
+class ScreenSource(_Strict):
+    """The fields that say which screen a request is about."""
+
+    image: str | bytes | None = None
+    """A PNG, JPEG or WebP screenshot: base64, a data URL, or a file part."""
+    screen_id: str | None = None
+    """Instead of `image`: the `screen.id` of an earlier reply."""
+    hierarchy: str | bytes | None = None
+    """uiautomator XML, Appium page source or Rico JSON, as text or a file part."""
+    screen_size: tuple[Side, Side] | None = None
+    """Width and height in the hierarchy's units, where those are not the image's pixels."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        given = without_nulls(data)
+        # Only the first unknown field is reported, and pydantic would take seconds to list a million.
+        for unknown in [name for name in given if name not in cls.model_fields][1:]:
+            del given[unknown]
+        return given
+
+    @model_validator(mode="after")
+    def _one_screen(self) -> Self:
+        if (self.image is None) == (self.screen_id is None):
+            raise ValueError("Send exactly one of `image` and `screen_id`.")
+        return self
+
+
 class Exchange(_Strict):
     question: str
     answer: str
 
 
-class AskRequest(_Strict):
-    image: str | bytes | None = None
-    """A PNG, JPEG or WebP screenshot: base64, a data URL, or a file part."""
-    screen_id: str | None = None
-    """Instead of `image`: the `screen.id` of an earlier reply."""
+class AskRequest(ScreenSource):
     question: Annotated[
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_QUESTION_CHARS)
     ]
@@ -35,10 +61,6 @@ class AskRequest(_Strict):
     resolution: Literal["auto", "336", "anyres"] = "auto"
     screen_text: bool | None = None
     """Whether the prompt includes the screen's text. Omitted, it is the model's measured choice."""
-    hierarchy: str | bytes | None = None
-    """uiautomator XML, Appium page source or Rico JSON, as text or a file part."""
-    screen_size: tuple[Side, Side] | None = None
-    """Width and height in the hierarchy's units, where those are not the image's pixels."""
     history: list[Exchange] = Field([], max_length=MAX_MESSAGES // 2, fail_fast=True)
     stream: bool = False
     max_tokens: int = Field(256, ge=1)
@@ -50,19 +72,10 @@ class AskRequest(_Strict):
     def _as_people_write_it(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        given = without_nulls(data)
+        given = dict(data)
         if isinstance(question := given.get("question"), str) and len(question) <= MAX_QUESTION_CHARS:
             given["question"] = unicodedata.normalize("NFC", question)  # OCR composes accents too.
-        # Only the first unknown field is reported, and pydantic would take seconds to list a million.
-        for unknown in [name for name in given if name not in cls.model_fields][1:]:
-            del given[unknown]
         return given | {"resolution": "336"} if given.get("resolution") == 336 else given
-
-    @model_validator(mode="after")
-    def _one_screen(self) -> Self:
-        if (self.image is None) == (self.screen_id is None):
-            raise ValueError("Send exactly one of `image` and `screen_id`.")
-        return self
 
 
 class ScreenInfo(_Strict):

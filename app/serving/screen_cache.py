@@ -49,15 +49,15 @@ class ScreenCache:
         self._lock = threading.Lock()
         metrics.cache_bytes.set_function(lambda: self._uploads.currsize + self._screens.currsize)
 
-    def recall(self, tenant: str, screen_id: str) -> Upload:
+    def recall(self, tenant: str, screen_id: str, param: str) -> Upload:
         with self._lock:
             upload = self._uploads.get((tenant, screen_id))
         self._metrics.looked_up("screen_id", upload is not None)
         if upload is None:
             raise InputError(
-                "No screen has this screen_id, or it has been forgotten. Send the image again.",
+                f"No screen has the id in `{param}`, or it has been forgotten. Send the image again.",
                 code="screen_not_found",
-                param="screen_id",
+                param=param,
             )
         return upload
 

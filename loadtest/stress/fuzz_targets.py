@@ -12,9 +12,9 @@ from PIL import Image
 from starlette.datastructures import Headers
 
 from app.api.access import tenant_of
-from app.api.ask import read_form
 from app.api.chat.request import ChatRequest
 from app.api.fetch import allowed_url
+from app.api.forms import read_form
 from app.api.wire import event, parse_json
 from app.embedded import EMBEDDED_MODEL
 from app.errors import ApiError
@@ -54,7 +54,7 @@ def _hierarchy(data: bytes) -> None:
 
 def _ask(data: bytes) -> None:
     if data.startswith(b"--"):
-        asyncio.run(read_form(Headers({"content-type": "multipart/form-data; boundary=b"}), data))
+        asyncio.run(read_form(Headers({"content-type": "multipart/form-data; boundary=b"}), data, AskRequest))
     else:
         validate(AskRequest, parse_json(data))
 

@@ -16,7 +16,7 @@ from screens.grounding.locate.scorer import Scorer
 from screens.grounding.logistic import Features, chance, log_odds, require_features
 from screens.grounding.mentions import Hit, find_text, numbers, quotes, words
 from screens.grounding.spans import Spans, feature_names
-from screens.perception.elements import Element
+from screens.perception.document import Element
 
 WEIGHTS = runtime.WEIGHTS / "reader.safetensors"
 

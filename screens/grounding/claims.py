@@ -12,7 +12,7 @@ from screens.grounding.logistic import Features, chance, log_odds
 from screens.grounding.mentions import Hit, find_text, numbers, quotes, words
 from screens.grounding.phrases import content_words, nearness, share_shown
 from screens.perception.color import COLORS
-from screens.perception.elements import Element
+from screens.perception.document import Element
 from screens.referents import position
 from screens.screen import Screen
 from vga_common.types import Json

@@ -17,7 +17,7 @@ from screens.grounding.mentions import (
     words,
 )
 from screens.language.task import Task
-from screens.perception.elements import Element
+from screens.perception.document import Element
 from screens.perception.text.ocr import can_spell
 from screens.referents import describe, position
 from screens.screen import HierarchyUse, Screen

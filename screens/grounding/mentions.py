@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from screens.geometry import Box, Size
-from screens.perception.elements import Element
+from screens.perception.document import Element
 from vga_common.work import interruptible
 
 # An apostrophe inside a word neither opens nor closes a quotation.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from screens.grounding.mentions import words
-from screens.perception.elements import Element
+from screens.perception.document import Element
 
 # Function words, and words that people use about any screen, say nothing about this one.
 _STOP_WORDS = frozenset(

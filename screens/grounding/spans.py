@@ -15,7 +15,7 @@ from screens.geometry import Box, Size
 from screens.grounding.locate.layout import Layout
 from screens.grounding.mentions import Hit, words
 from screens.grounding.phrases import stems
-from screens.perception.elements import Element, Kind
+from screens.perception.document import Element, Kind
 from screens.runtime import Floats
 from vga_common.work import interruptible
 

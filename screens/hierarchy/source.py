@@ -9,6 +9,8 @@ from screens.hierarchy.rico import parse_rico
 from screens.hierarchy.tree import Hierarchy
 from screens.hierarchy.xml_dump import parse_xml
 
+_MAX_BLANK = 200
+
 
 def parse_hierarchy(source: str | bytes) -> Hierarchy | None:
     """Parses a dump in any format. It gives None for a blank file, which a failed dump leaves behind."""
@@ -23,6 +25,11 @@ def parse_hierarchy(source: str | bytes) -> Hierarchy | None:
     if len(source) > MAX_CHARS:
         raise malformed(f"has {len(source):,} characters; the limit is {MAX_CHARS:,}")
     return _parse(source, may_be_json=True)
+
+
+def is_blank(source: str | bytes) -> bool:
+    """Whether `parse_hierarchy` gives None, found out without parsing a real dump."""
+    return len(source) < _MAX_BLANK and parse_hierarchy(source) is None
 
 
 def _parse(text: str, *, may_be_json: bool) -> Hierarchy | None:

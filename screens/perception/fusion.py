@@ -6,7 +6,8 @@ counts only where OCR reads the same, and a node with no text only where the tex
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
@@ -14,9 +15,9 @@ from screens.geometry import Box
 from screens.hierarchy import Node
 from screens.image import Pixels
 from screens.perception.color import color_name, contrast, ink_and_background, surround
-from screens.perception.detect import Detection, in_reading_order
-from screens.perception.elements import Element, Kind
+from screens.perception.document import MODAL, Document, Element, Kind
 from screens.perception.regions import BoxIndex, crop, grown
+from screens.perception.text.ocr import can_spell
 
 _CONTROLS: dict[str, Kind] = {
     "field": "field",
@@ -29,21 +30,19 @@ _DESCRIPTION, _RESOURCE_ID = 0.95, 0.45
 _ID_NOISE = re.compile(
     "btn|button|iv|ib|ic|icon|img|image|tv|txt|text|view|layout|container|item|id|action|ll|rl"
 )
-# Cyrillic, Hebrew, Arabic, Indic scripts, Thai and Hangul are not in the recogniser's alphabet.
-_UNREADABLE = re.compile("[\u0400-\u1dff\uac00-\ud7af]")
 
 
-@dataclass(frozen=True)
-class Fusion:
-    elements: tuple[Element, ...]
-    stale: bool
+class Fusion(NamedTuple):
+    document: Document
+    stale: bool = False
 
 
-def fuse(pixels: Pixels, detection: Detection, nodes: Sequence[Node], within: Box | None = None) -> Fusion:
+def fuse(pixels: Pixels, document: Document, nodes: Sequence[Node], within: Box | None = None) -> Fusion:
     """`nodes` are in image pixels. `within` is the part of the screen that was read."""
     screen = Box(0, 0, pixels.shape[1], pixels.shape[0])
     area = within or screen
-    elements = _with_wheel_rows(detection.elements, nodes)
+    elements = _with_wheel_rows(document.elements, nodes)
+    panel = next((group.box for group in document.groups if group.kind in MODAL), None)
     index = BoxIndex(element.content for element in elements)
     readings = {
         i: _reading(node, elements, index)
@@ -53,12 +52,15 @@ def fuse(pixels: Pixels, detection: Detection, nodes: Sequence[Node], within: Bo
         and min(node.box.width, node.box.height) > 0.012 * min(screen[2:])
     }
     # Ink of a script that OCR cannot read is neither for nor against.
+    unread = BoxIndex(e.content for e in elements if e.evidence == "ocr" and not e.text)
     votes = {
-        i: bool(found) for i, found in readings.items() if found or not _UNREADABLE.search(nodes[i].text)
+        i: bool(found)
+        for i, found in readings.items()
+        if found or (can_spell(nodes[i].text) and not unread.inside(nodes[i].box))
     }
     if _is_stale(pixels, elements, nodes, readings, votes, index, area):
-        return Fusion(detection.elements, stale=True)
-    trusted = _trusted(nodes, votes, detection.panel)
+        return Fusion(document, stale=True)
+    trusted = _trusted(nodes, votes, panel and grown(panel, panel.width // 12))
     confirmed = any(votes.values())
     owners = _tappable_ancestors(nodes, screen)
     added: list[Element] = []
@@ -100,12 +102,36 @@ def fuse(pixels: Pixels, detection: Detection, nodes: Sequence[Node], within: Bo
                 new = _unseen(pixels, node, owner, inside, elements)
                 if new and not any(elements[j].system for j in index.overlapping(node.box)):
                     taken.add(node.box)
-                    hidden = detection.panel and not detection.panel.contains(*node.box.center)
+                    hidden = panel and not panel.intersect(node.box).area
                     added.append(replace(new, layer="dimmed") if hidden else new)
-    # What was made of a script that OCR cannot read gives way to the node's own text.
-    spelled = BoxIndex(new.content for new in added if new.text)
-    kept = [element for element in elements if not spelled.covers(element.content, 0.7)]
-    return Fusion(in_reading_order(kept + added), stale=False)
+    return Fusion(_merged(document, elements, added))
+
+
+def _merged(document: Document, elements: Sequence[Element], added: Sequence[Element]) -> Document:
+    """What was made of a script that OCR cannot read takes the node's text, and keeps its place and states."""
+    index, groups = BoxIndex(e.content for e in elements), BoxIndex(group.box for group in document.groups)
+    replaced: set[int] = set()
+    merged = []
+    for new in added:
+        under = [i for i in index.inside(new.content) if new.text and elements[i].evidence == "ocr"]
+        if under:
+            replaced.update(under)
+            old, content = elements[under[0]], Box.around(elements[i].content for i in under)
+            new = replace(
+                old,
+                text=new.text,
+                lines=(),
+                names=new.names,
+                evidence="hierarchy",
+                content=content,
+                box=Box.around((old.box, content)),
+            )
+        elif around := [
+            i for i in groups.overlapping(new.content) if document.groups[i].box.contains(*new.tap)
+        ]:
+            new = replace(new, group=document.groups[around[-1]].id)
+        merged.append(new)
+    return replace(document, elements=(*(e for i, e in enumerate(elements) if i not in replaced), *merged))
 
 
 def _key(text: str) -> str:
@@ -271,7 +297,7 @@ def _respelled(element: Element, node: Node) -> Element:
 
 def _informed(element: Element, node: Node, owner: Node | None) -> Element:
     kind = _CONTROLS.get(node.role, element.kind)
-    if element.text and node.role == "button":
+    if element.text and node.role == "button" and kind in ("text", "field", "badge"):
         kind = "button"
     elif element.kind == "field" and node.text and node.role == "text" and not node.clickable:
         kind = "text"
@@ -292,7 +318,9 @@ def _informed(element: Element, node: Node, owner: Node | None) -> Element:
         # A dump from just before a tap has the old state, so the pixels' word stands.
         checked=node.checked if element.checked is None else element.checked,
         selected=node.selected or bool(owner and owner.selected) or element.selected,
-        enabled=node.enabled,
+        # Many toolkits never mark a node as disabled, so one that looks it may well be.
+        enabled=None if node.enabled and element.enabled is False else node.enabled,
+        value=element.value if kind == "field" else None,
         color=element.ink if kind == "text" else element.color,
     )
 

@@ -35,19 +35,10 @@ def resized(image: Pixels, size: Size) -> Pixels:
     return out
 
 
-def kernel(width: int, height: int) -> Mask:
-    return np.ones((height, width), np.uint8)
-
-
-def components(mask: Mask) -> list[Box]:
-    """The box of each connected part. On a sparse mask, tracing outlines is far faster than labelling."""
-    contours, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    outer = (contour for i, contour in enumerate(contours) if tree[0, i, 3] < 0)
-    return [Box(x, y, x + width, y + height) for x, y, width, height in map(cv2.boundingRect, outer)][::-1]
-
-
-def shifted(box: Box, dx: int, dy: int) -> Box:
-    return Box(box.x1 + dx, box.y1 + dy, box.x2 + dx, box.y2 + dy)
+def tiles(length: int, size: int, overlap: int) -> Iterable[tuple[int, int]]:
+    """Where each tile starts, and how much of its start the tile before it saw better."""
+    starts = range(0, max(length - overlap, 1), size - overlap)
+    return ((start, overlap // 2 if start else 0) for start in starts)
 
 
 def runs(mask: NDArray[np.bool_], gap: int) -> list[tuple[int, int]]:

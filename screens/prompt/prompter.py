@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from screens.language.task import Task
-from screens.perception.text.ocr import Line
+from screens.perception.text.line import Line
 from screens.prompt.families import Family, load_family
 from screens.prompt.template import ChatTemplate, Message
 from screens.prompt.views import View

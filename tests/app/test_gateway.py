@@ -34,7 +34,7 @@ def test_it_comes_to_serve_the_model_of_a_vllm_that_starts_later(tiny):
 
 def test_a_model_that_cannot_be_loaded_is_named_and_tried_again(tiny, tmp_path, monkeypatch):
     for pause in ("_ASK_SECONDS", "_RETRY_SECONDS"):
-        monkeypatch.setattr(f"app.api.gateway.{pause}", 0.1)
+        monkeypatch.setattr(f"app.serving.service.{pause}", 0.1)
     port, folder = free_port(), tmp_path / "mounted-later"
     with gateway_client(vllm_url=f"http://127.0.0.1:{port}") as client, stand_in(folder, port) as engine:
         eventually(lambda: "no model folder" in client.get("/readyz").text)

@@ -15,13 +15,12 @@ from app.api.fetch import fetch_image
 from app.api.wire import BEARER, ERRORS, EventStream, again_if_interrupted, event, json_schema, read_json
 from app.engines.base import Chunk, Usage, joined
 from app.logs import request_id
-from app.serving.pipeline import Pipeline
+from app.serving.service import Service
 from vga_common.types import Json
 
 
-def chat_routes(pipeline: Pipeline, image_hosts: Sequence[str]) -> APIRouter:
+def chat_routes(service: Service, image_hosts: Sequence[str]) -> APIRouter:
     router = APIRouter(dependencies=[BEARER])
-    model = pipeline.model.resolved
     content = {"application/json": {"schema": json_schema(ChatRequest)}}
 
     @router.post(
@@ -32,7 +31,8 @@ def chat_routes(pipeline: Pipeline, image_hosts: Sequence[str]) -> APIRouter:
     async def chat(request: Request) -> Response:
         """OpenAI's chat API. An image's `detail` of `low` or `high` selects one view or anyres."""
         body = await read_json(request, ChatRequest)
-        trace = pipeline.begin(request.state.tenant)
+        pipeline = service.pipeline
+        model, trace = pipeline.model.resolved, pipeline.begin(request.state.tenant)
         fetched = {url: await fetch_image(url, image_hosts) for url in body.image_urls()}
         turns = await pipeline.decode(trace, lambda: body.turns(fetched), "answer")
         sampling = body.sampling()

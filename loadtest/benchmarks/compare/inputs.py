@@ -12,7 +12,7 @@ from PIL import Image
 
 from screens.geometry import Box, Size
 from screens.image import decode
-from screens.perception.text.ocr import Line
+from screens.perception.text.line import Line
 from training.common.sources import find_screens
 
 _CONTAINERS = ("LinearLayout", "FrameLayout", "RelativeLayout")

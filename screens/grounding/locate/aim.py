@@ -5,7 +5,7 @@ from itertools import groupby
 
 from screens.geometry import Box
 from screens.language.words import FILLER, likeness, split
-from screens.perception.elements import Element
+from screens.perception.document import Element
 
 _LINK_WORDS = 4
 _MAX_WORDS = 200

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from screens.geometry import Size
-from screens.perception.elements import Element
+from screens.perception.document import Element
 from screens.referents import extent
 from screens.runtime import Floats
 

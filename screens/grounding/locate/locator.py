@@ -20,7 +20,7 @@ from screens.grounding.logistic import require_features
 from screens.language.description import Description, parse
 from screens.language.embedding import WIDTH, Embedder
 from screens.language.task import TASKS, Task, task_features
-from screens.perception.elements import Element
+from screens.perception.document import Element
 from screens.runtime import Floats
 from screens.screen import Screen
 

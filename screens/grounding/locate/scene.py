@@ -9,7 +9,7 @@ from screens.geometry import Size
 from screens.grounding.locate.layout import Layout, codes
 from screens.language.embedding import Embedder, unit
 from screens.language.words import Labels
-from screens.perception.elements import Element, Kind, Layer
+from screens.perception.document import Element, Kind, Layer
 from screens.runtime import Floats
 
 KINDS: tuple[str, ...] = get_args(Kind)

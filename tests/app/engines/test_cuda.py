@@ -8,6 +8,7 @@ from app.engines.base import Sampling, joined
 from app.serving.assembly import assemble
 from app.serving.pipeline import Attachment
 from app.serving.screen_cache import Upload
+from app.serving.workers import Workers
 from app.settings import Settings
 from tests.support.tiny import PINPOINTS, tiny_processor
 
@@ -28,7 +29,7 @@ def test_a_7b_answers_in_both_modes_on_cuda(tmp_path, example):
     with torch.device("cuda"):
         AutoModelForImageTextToText.from_config(config, dtype=torch.bfloat16).save_pretrained(tmp_path)
     processor.save_pretrained(tmp_path)
-    pipeline = assemble(Settings(model=str(tmp_path)), preload=True)
+    pipeline = assemble(Settings(model=str(tmp_path)), Workers(64), preload=True)
 
     async def run():
         async with pipeline.engine.running():

@@ -13,7 +13,7 @@ from screens.geometry import Box
 from screens.grounding.grounder import Grounder
 from screens.grounding.locate.locator import Locator
 from screens.image import MAX_SIDE
-from screens.perception.text.ocr import Line
+from screens.perception.text.line import Line
 from screens.prompt.families import load_family
 from screens.prompt.prompter import Picture, Prompter, Turn
 from screens.prompt.views import View

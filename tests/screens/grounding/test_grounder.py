@@ -7,7 +7,7 @@ from screens.grounding.grounder import Grounder
 from screens.grounding.locate.locator import Locator
 from screens.grounding.mentions import words
 from screens.image import decode
-from screens.perception.text.ocr import Line
+from screens.perception.text.line import Line
 from screens.screen import Screen
 
 PLACE_ORDER = Box(48, 1590, 1032, 1728)

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from screens.geometry import Box
 from screens.grounding.mentions import element_at, find_text, places, quotes
-from screens.perception.elements import Element
-from screens.perception.text.ocr import Line
+from screens.perception.document import Element
+from screens.perception.text.line import Line
 
 
 def label(text, box=Box(0, 0, 400, 40)):  # noqa: B008

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from screens.geometry import Box
 from screens.grounding.answers import Reader
 from screens.grounding.spans import Spans
-from screens.perception.elements import Element
+from screens.perception.document import Element
 
 
 def column(*texts):

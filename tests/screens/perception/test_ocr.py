@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from screens.geometry import Box
-from screens.perception.text.ocr import Line, read_lines, reading_order
+from screens.perception.text.line import Line, reading_order
+from screens.perception.text.ocr import read_lines
 from screens.runtime import thread_count
 from tests.support.drawn import Drawing
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from app.embedded import EMBEDDED_MODEL
 from model_store.resolve import resolve
 from screens.geometry import Box
-from screens.perception.text.ocr import Line
+from screens.perception.text.line import Line
 from screens.prompt.prompter import Picture, Prompter, Turn, text_rows
 from tests.support.images import blank
 from vga_common.errors import InputError

@@ -8,7 +8,7 @@ import numpy as np
 
 from screens.image import Pixels
 from screens.perception.color import Rgb, color_name, ink_and_background
-from screens.perception.elements import Element
+from screens.perception.document import Element
 
 # How far people's borders between names lie from ours, in hue, saturation and value.
 _DOUBT = (7 / 360, 0.05, 0.07)

@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 from screens.geometry import Box
 from screens.grounding.locate.locator import Locator
 from screens.grounding.mentions import Hit, element_at, find_text, words
-from screens.perception.elements import Element
+from screens.perception.document import Element
 from screens.screen import Screen
 from training.data.verification.color_names import ColorNames, color_names
 from training.data.writing.outline import visible_nodes

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from screens.geometry import Box
 from screens.grounding.answers import is_refusal
 from screens.grounding.mentions import Hit, words
-from screens.perception.elements import Element
+from screens.perception.document import Element
 from screens.perception.regions import grown
 from screens.referents import extent, gap
 from training.common.llava import IMAGE_MARK

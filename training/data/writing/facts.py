@@ -7,7 +7,7 @@ from screens.geometry import Box, Size, is_tablet
 from screens.grounding.mentions import words
 from screens.image import Pixels
 from screens.perception.color import contrast, ink_and_background
-from screens.perception.elements import Element
+from screens.perception.document import Element
 from screens.perception.regions import crop
 from screens.referents import describe, extent, gap, label, neighbors
 from screens.screen import Screen

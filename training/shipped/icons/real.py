@@ -12,12 +12,12 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from screens.perception.canvas import Canvas
+from screens.perception.marks import find_marks
 
 from screens.geometry import Box, Size
 from screens.image import Pixels
-from screens.perception.canvas import Canvas
 from screens.perception.icons import patch
-from screens.perception.marks import find_marks
 from screens.perception.regions import BoxIndex, crop, grown, resized
 from screens.screen import Screen
 from training.shipped.icons.fonts import read_classes

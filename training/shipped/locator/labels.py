@@ -11,7 +11,7 @@ from screens.geometry import Size
 from screens.grounding.locate.aim import aimed
 from screens.hierarchy import parse_hierarchy
 from screens.image import decode
-from screens.perception.elements import Element
+from screens.perception.document import Element
 from screens.screen import Screen
 from training.common.jsonfile import read_rows
 from training.shipped.labelled import BoxedScreen, LabelledScreen, Question, Request

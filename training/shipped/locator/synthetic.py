@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from screens.language.words import FILLER, split
 from screens.perception.color import COLORS
-from screens.perception.elements import Element
+from screens.perception.document import Element
 from screens.referents import neighbors, position
 from training.shipped.locator.labels import Example, View
 

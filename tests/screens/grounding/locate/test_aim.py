@@ -2,8 +2,8 @@ import pytest
 
 from screens.geometry import Box
 from screens.grounding.locate.aim import aimed
-from screens.perception.elements import Element
-from screens.perception.text.ocr import Line
+from screens.perception.document import Element
+from screens.perception.text.line import Line
 
 
 def sentence(text):

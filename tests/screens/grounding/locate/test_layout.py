@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from screens.geometry import Box
 from screens.grounding.locate.layout import Layout
-from screens.perception.elements import Element
+from screens.perception.document import Element
 
 SIZE = (1000, 2000)
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from screens.geometry import Box
 from screens.grounding.locate.locator import Locator
 from screens.grounding.locate.scene import Scene
-from screens.perception.elements import Element
+from screens.perception.document import Element
 from screens.screen import Screen
 from tests.support import drawn
 from tests.support.images import read

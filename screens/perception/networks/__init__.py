@@ -1,0 +1,1 @@
+"""The inputs and outputs of the networks that read a screen. Training uses the same code."""

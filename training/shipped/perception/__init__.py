@@ -1,0 +1,1 @@
+"""Trains and scores the two networks that read a screen as a document."""

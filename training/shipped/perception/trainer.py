@@ -1,0 +1,158 @@
+"""Trains both networks together, so that the detector's features hold what the relation model needs."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from screens.perception.networks.detector import CELL, decode
+from screens.perception.networks.relations import Part, network_inputs
+from training.shipped.perception.detector import Detector
+from training.shipped.perception.losses import detector_losses, relation_losses
+from training.shipped.perception.relations import RelationModel
+from training.shipped.perception.samples import ZOOMS, Sample, varied
+from training.shipped.perception.targets import FALSE, IGNORED, cell_targets, part_targets, shown_parts
+from vga_common.outputs import replacing
+from vga_common.pins import DETECTOR_BACKBONE, pinned_file
+
+_BATCH = 4
+_RATE = 1.2e-3
+_WARM_UP = 200
+_REAL_SHARE = 0.35
+_REAL_FROM = 0.125  # of the run; the few real screens are worth more once the basics are learnt
+_OWN_DETECTIONS_FROM = 0.2  # of the run; before that, the detector's findings are mostly noise
+_SAVE_EVERY = 250
+_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # Without these instructions it is slower.
+
+
+class Networks(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__()
+        self.detector = Detector()
+        self.detector.load_backbone(pinned_file(DETECTOR_BACKBONE, "model.safetensors"))
+        self.detector.to(memory_format=torch.channels_last)
+        self.relations = RelationModel()
+
+
+@dataclass(frozen=True)
+class _Batch:
+    samples: list[Sample]
+    pixels: Any
+    scales: list[float]
+    parts: list[list[Part]]
+    cells: dict[str, Any]
+
+
+def train(samples: Sequence[Sample], steps: int, checkpoint: Path) -> Networks:
+    """Resumes from `checkpoint`. A step's batch depends only on its number."""
+    torch.manual_seed(0)
+    networks = Networks()
+    trained = [weight for weight in networks.parameters() if weight.requires_grad]
+    groups = [
+        {"params": [w for w in trained if (w.ndim > 1) == decays], "weight_decay": 0.05 * decays}
+        for decays in (True, False)
+    ]
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+    done = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint)
+        networks.load_state_dict(saved["networks"])
+        optimizer.load_state_dict(saved["optimizer"])
+        done = saved["step"]
+    totals: Counter[str] = Counter()
+    started = time.monotonic()
+    for step, batch in enumerate(_batches(samples, done, steps), done + 1):
+        for group in optimizer.param_groups:
+            # The rate is level and then falls, so a run can be made longer until the fall begins.
+            group["lr"] = _RATE * min(step / _WARM_UP, 1, 1.01 - math.sqrt(max(step / steps - 0.6, 0) / 0.4))
+        losses = _losses(
+            networks, batch, step > _OWN_DETECTIONS_FROM * steps, np.random.default_rng([1, step])
+        )
+        optimizer.zero_grad()
+        torch.stack(list(losses.values())).sum().backward()
+        torch.nn.utils.clip_grad_norm_(trained, 5)
+        optimizer.step()
+        totals.update({name: loss.item() / _SAVE_EVERY for name, loss in losses.items()})
+        if step % _SAVE_EVERY == 0 or step == steps:
+            with replacing(checkpoint) as partial:
+                torch.save(
+                    {"networks": networks.state_dict(), "optimizer": optimizer.state_dict(), "step": step},
+                    partial,
+                )
+            means = " ".join(f"{name} {total:.3f}" for name, total in totals.items())
+            print(f"step {step} of {steps}, {time.monotonic() - started:.0f} s: {means}", flush=True)
+            totals.clear()
+    return networks.eval()
+
+
+def _losses(
+    networks: Networks, batch: _Batch, own_detections: bool, random: np.random.Generator
+) -> dict[str, Any]:
+    with torch.autocast("cpu", enabled=_BFLOAT16):
+        features, outputs = networks.detector(batch.pixels)
+    outputs, rows = outputs.float(), []
+    for sample, scale, parts, predicted in zip(
+        batch.samples, batch.scales, batch.parts, outputs, strict=True
+    ):
+        detections = decode(predicted.detach().numpy()) if own_detections and random.random() < 0.7 else None
+        shown, owners = shown_parts(sample, parts, scale, detections, random)
+        shown, owners = shown or [Part("glyph", parts[0].box)], owners or [FALSE]
+        size = round(sample.screen.size[0] * scale), round(sample.screen.size[1] * scale)
+        row = network_inputs(shown, size, 1, (outputs.shape[3], outputs.shape[2]))
+        row["words"] *= random.random(row["words"].shape) < 0.6  # Other apps use other words.
+        rows.append(row | part_targets(sample, shown, owners) | {"padding": np.zeros(len(shown), bool)})
+    fill = {"answers": IGNORED, "groups": FALSE, "padding": True}
+    padded = {
+        name: pad_sequence([torch.from_numpy(row[name]) for row in rows], True, fill.get(name, 0))
+        for name in rows[0]
+    }
+    inputs = (padded[name] for name in ("boxes", "points", "traits", "words", "padding"))
+    with torch.autocast("cpu", enabled=_BFLOAT16):
+        answers, links = networks.relations(features, *inputs)
+    return detector_losses(outputs, batch.cells) | relation_losses(answers.float(), links.float(), padded)
+
+
+def _batches(samples: Sequence[Sample], done: int, steps: int) -> Iterator[_Batch]:
+    """Screens of one shape go together, so that little time goes on padding."""
+    real = np.array([sample.real for sample in samples])
+    mixed = np.where(real, _REAL_SHARE / max(real.sum(), 1), (1 - _REAL_SHARE) / max((~real).sum(), 1))
+    shapes = np.log([sample.screen.size[1] / sample.screen.size[0] for sample in samples])
+
+    def make(step: int) -> _Batch:
+        random = np.random.default_rng([0, step])
+        chances = mixed * (~real | (step >= _REAL_FROM * steps))
+        alike = chances * (np.abs(shapes - random.choice(shapes, p=chances / chances.sum())) < 0.08)
+        chosen = [samples[i] for i in random.choice(len(samples), _BATCH, p=alike / alike.sum())]
+        zoom = random.choice(ZOOMS)
+        images, scales, parts = zip(*(varied(sample, zoom, random) for sample in chosen), strict=True)
+        height, width = (-(-max(image.shape[axis] for image in images) // 32) * 32 for axis in (0, 1))
+        padded = [
+            cv2.copyMakeBorder(i, 0, height - len(i), 0, width - i.shape[1], cv2.BORDER_REPLICATE)
+            for i in images
+        ]
+        targets = [
+            cell_targets(sample, scale, (width // CELL, height // CELL))
+            for sample, scale in zip(chosen, scales, strict=True)
+        ]
+        cells = torch.utils.data.default_collate(targets)
+        pixels = (
+            torch.from_numpy(np.stack(padded))
+            .permute(0, 3, 1, 2)
+            .to(torch.bfloat16 if _BFLOAT16 else torch.float32)
+        )
+        return _Batch(chosen, pixels, list(scales), list(parts), cells)
+
+    with ThreadPoolExecutor(1) as loader:
+        coming = loader.submit(make, done)
+        for step in range(done, steps):
+            ready, coming = coming, loader.submit(make, step + 1)
+            yield ready.result()
