@@ -3,7 +3,7 @@
 // Templates mark the DOM:
 //   data-element, data-group  a node's key
 //   data-box      an element's bounds: "self", "ink" (its text and icon), a selector for a part of it,
-//                 "^selector" for an ancestor, or by default all that it paints
+//                 or by default all that it paints
 //   data-label    the key of the label that a field draws for itself
 //   data-inline   its text also belongs to the element around it
 //   data-picture  its text is part of a picture
@@ -256,7 +256,7 @@ function shapeOf(element) {
   if (how === "ink") return ink;
   if (how === "paint") return join(element.paint, ink);
   if (how === "self") return boundsOf(element.node);
-  const part = how[0] === "^" ? element.node.closest(how.slice(1)) : partOf(element.node, how);
+  const part = partOf(element.node, how);
   if (!part) throw new Error(`${element.node.localName} has no ${how}`);
   return boundsOf(part);
 }
