@@ -22,7 +22,7 @@ class Changes(NamedTuple):
     added: list[Element]
     removed: list[Element]
     changed: list[tuple[Element, Element]]
-    """Before and after: another text, value or state, or another place in the order. Sliding along is no change."""
+    """Before and after: another text, value, state or place in the order. Sliding along is no change."""
 
 
 def changes(before: Screen, after: Screen) -> Changes:
@@ -66,7 +66,7 @@ def changes(before: Screen, after: Screen) -> Changes:
 
 
 class _Motion:
-    """How far each part of a screen has slid up or down, judged by the texts that are once on both screens."""
+    """How far each part of a screen has slid up or down, judged by texts that each screen has once."""
 
     def __init__(self, anchors: dict[int, int], here: Sequence[Box], there: Sequence[Box]) -> None:
         self.anchors = sorted((here[i].center[1], i, there[j].y1 - here[i].y1) for i, j in anchors.items())
@@ -99,7 +99,7 @@ def _pairs(
     anchors: dict[int, int],
     motion: _Motion,
 ) -> dict[int, int]:
-    """Each element is looked for where the text around it went. Equal ones pair first, the best placed leading."""
+    """Each element is looked for where the text around it went. The nearest equal one pairs first."""
     index, candidates = BoxIndex(boxes[1]), []
     for i, box in interruptible(enumerate(boxes[0])):
         for distance, shift in motion.around(box) if i not in anchors else ():

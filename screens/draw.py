@@ -34,7 +34,7 @@ def draw(
 
 
 def draw_document(shot: Screenshot, document: Document) -> Image.Image:
-    """A copy of the screen with each element's number: controls in pink, pictures blue, text green, groups amber."""
+    """A copy with each element's number: controls in pink, pictures blue, text green, groups amber."""
     image = Image.fromarray(shot.pixels)
     pen, unit = ImageDraw.Draw(image), min(shot.size)
     line, font = max(unit // 400, 1), ImageFont.load_default(max(unit // 45, 10))

@@ -24,6 +24,7 @@ from screens.screen import HierarchyUse, Screen
 
 NOT_ON_SCREEN = "That is not on this screen."
 _UNREADABLE = "This screen or question is in a script that cannot be read, so nothing was found."
+_BLANK = "The screenshot is blank, as that of a secure window is, so it shows nothing about the app."
 
 # A point is only as good as the model that wrote it, so these are priors and not measurements.
 _POINT_AND_LABEL = 0.95
@@ -77,6 +78,8 @@ class Grounder:
         self, screen: Screen, question: str, said: str, logprobs: Sequence[float], overrule: bool
     ) -> Finding:
         """Checks the model's answer. With `overrule`, a likelier one from the layout, or none, wins."""
+        if screen.document.blank:
+            return _finding(_BLANK, None, "unverified")
         pointed = self._points(screen, said)
         if pointed and (finding := self._follow_point(screen, said, pointed)):
             return finding
@@ -101,6 +104,8 @@ class Grounder:
         return _finding(said, reading.short or None, status if reading.complete else "unverified", targets)
 
     def check(self, screen: Screen, statement: str, model_odds: float, calibrated: bool) -> Finding:
+        if screen.document.blank:
+            return _finding(_BLANK, None, "unverified")
         signals = claims.gather(self._locator, self._reader, screen, statement)
         verdict, sure = claims.judge(signals, model_odds, calibrated)
         if verdict is None or not _is_legible(screen, statement):
@@ -200,9 +205,9 @@ def _named(said: str, elements: Sequence[Element]) -> tuple[Hit, ...]:
 def _absent(screen: Screen, request: str) -> Finding:
     if _is_legible(screen, request):
         return _finding(NOT_ON_SCREEN, None, "not_on_screen")
-    return _finding(_UNREADABLE, None, "unverified")
+    return _finding(_BLANK if screen.document.blank else _UNREADABLE, None, "unverified")
 
 
 def _is_legible(screen: Screen, question: str) -> bool:
-    """Whether OCR can read the script of both. If not, finding nothing does not show that it is absent."""
-    return screen.legible and can_spell(question)
+    """Whether OCR or a hierarchy gives the script of both. If not, finding nothing shows no absence."""
+    return screen.legible and (can_spell(question) or screen.hierarchy_use == "used")

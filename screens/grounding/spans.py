@@ -7,15 +7,16 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from screens.geometry import Box, Size
 from screens.grounding.locate.layout import Layout
+from screens.grounding.locate.scene import KINDS, coarse_kind
 from screens.grounding.mentions import Hit, words
 from screens.grounding.phrases import stems
-from screens.perception.document import Element, Kind
+from screens.perception.document import Element
 from screens.runtime import Floats
 from vga_common.work import interruptible
 
@@ -209,7 +210,7 @@ class Spans:
         size = np.log(layout.letter / np.median(layout.letter))
         ticked = layout.row * checked[layout.near]
         columns = {
-            **{f"kind_{kind}": [e.kind == kind for e in elements] for kind in get_args(Kind)},
+            **{f"kind_{kind}": [coarse_kind(e) == kind for e in elements] for kind in KINDS},
             **{f"layer_{layer}": [e.layer == layer for e in elements] for layer in _LAYERS},
             **{f"ink_{ink}": [e.ink == ink for e in elements] for ink in ("gray", "black", "white")},
             "across": layout.across,

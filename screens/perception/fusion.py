@@ -108,7 +108,7 @@ def fuse(pixels: Pixels, document: Document, nodes: Sequence[Node], within: Box 
 
 
 def _merged(document: Document, elements: Sequence[Element], added: Sequence[Element]) -> Document:
-    """What was made of a script that OCR cannot read takes the node's text, and keeps its place and states."""
+    """An element that OCR could not read takes its node's text, and keeps its place and states."""
     index, groups = BoxIndex(e.content for e in elements), BoxIndex(group.box for group in document.groups)
     replaced: set[int] = set()
     merged = []

@@ -16,7 +16,7 @@ _REPEATABLE: tuple[Region, ...] = ("error", "banner", "tab_bar")
 
 
 def clusters(relations: Relations, link: str, members: Sequence[Sequence[int]]) -> list[list[int]]:
-    """Joins `members`, each a list of parts, surest pair first, while the mean opinion on a join is for it."""
+    """Joins `members`, each a list of parts, surest pair first, where most opinion is for it."""
     owners = np.full(len(relations.first), -1)
     for index, parts in enumerate(members):
         owners[list(parts)] = index

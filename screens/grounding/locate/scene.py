@@ -9,14 +9,21 @@ from screens.geometry import Size
 from screens.grounding.locate.layout import Layout, codes
 from screens.language.embedding import Embedder, unit
 from screens.language.words import Labels
-from screens.perception.document import Element, Kind, Layer
+from screens.perception.document import Element, Layer
 from screens.runtime import Floats
 
-KINDS: tuple[str, ...] = get_args(Kind)
+KINDS = ("text", "button", "field", "icon", "switch", "checkbox", "radio", "slider", "image")
+"""The kinds that the scorers tell apart. `coarse_kind` takes the others to these."""
 _NAMES = 3
 _UNLIKELY = 0.08
 # The start of a paragraph says what it is about, and the encoder's time grows with every word.
 _EMBEDDED_CHARACTERS = 90
+
+
+def coarse_kind(element: Element) -> str:
+    if element.kind in KINDS:
+        return element.kind
+    return "icon" if not element.text else "text" if element.kind in ("link", "badge") else "button"
 
 
 class Scene:
@@ -25,7 +32,7 @@ class Scene:
     def __init__(self, elements: Sequence[Element], size: Size, embedder: Embedder) -> None:
         self.elements = elements
         self.layout = Layout(elements, size)
-        self.kinds = np.array([KINDS.index(element.kind) for element in elements])
+        self.kinds = np.array([KINDS.index(coarse_kind(element)) for element in elements])
         self.has_text = np.array([bool(element.text) for element in elements])
 
         texts = [element.text[:_EMBEDDED_CHARACTERS] for element in elements]

@@ -27,10 +27,10 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "selected": (None, False, True),
     **dict.fromkeys(("checked", "enabled", "covered", "filled", "row", "list", "card"), (False, True)),
 }
-"""What is asked of each part, with the answers. `filled` is of a field, and the last three are memberships."""
+"""What is asked of each part, with the answers. `filled` is of a field; the last three are memberships."""
 OUTPUTS = [f"{question}.{answer}" for question, answers in CHOICES.items() for answer in answers]
 LINKS = ("element", "row", "list", "card", "label")
-"""What is asked of each pair: whether both are in the same one, and whether the second is the first's label."""
+"""What is asked of each pair: whether both are in the same one, and whether the second labels the first."""
 WINDOW = 160
 WORDS, VOCABULARY = 3, 4096
 

@@ -111,7 +111,7 @@ def shown_parts(
 
 
 def part_targets(sample: Sample, parts: Sequence[Part], owners: Sequence[int]) -> dict[str, NDArray[Any]]:
-    """`answers` has the index of each part's answer to each question; `groups` has equal numbers for one group."""
+    """`answers` indexes each part's answer to each question. In `groups`, one group has one number."""
     answers = np.full((len(parts), len(CHOICES)), IGNORED)
     groups = np.full((len(parts), 5), FALSE)
     for index, (part, owner) in enumerate(zip(parts, owners, strict=True)):
