@@ -10,6 +10,7 @@ from training.render.preview import contact_sheet
 from training.render.run import render
 from training.render.truth import Split, read_truths
 from vga_common.errors import InputError
+from vga_common.outputs import replacing
 
 
 def main() -> None:
@@ -31,9 +32,10 @@ def main() -> None:
     try:
         if preview and preview.exists():
             raise InputError(f"{preview} already exists.")
-        made = render(**options, progress=lambda done, total: print(f"{done} of {total}", file=sys.stderr))
+        made = render(**options)
         if preview:
-            contact_sheet(out, list(itertools.islice(read_truths(out), 12))).save(preview, "PNG")
+            with replacing(preview) as partial:
+                contact_sheet(out, list(itertools.islice(read_truths(out), 12))).save(partial, "PNG")
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
     print(f"Rendered {made} screens into {out}.")

@@ -15,7 +15,7 @@ _SUFFIXES = (".jpg", ".xml", SUFFIX)
 
 
 class Job(BaseModel, frozen=True, extra="forbid"):
-    """All that a folder's screens depend on, besides their numbers."""
+    """The settings that decide what screen number N looks like."""
 
     split: Split
     seed: int
@@ -26,7 +26,7 @@ class Job(BaseModel, frozen=True, extra="forbid"):
         return Random(f"twin {self.split} {self.seed} {index}").random() < self.twins
 
     def names(self, index: int) -> list[str]:
-        """A screen and its twin count as one app, so that no split of the data parts them."""
+        """`vga data build` takes the part before `__` as the app, and keeps an app in one split."""
         app = f"{self.split}-{self.seed}-{index:06d}"
         return [f"{app}__screen", f"{app}__twin"][: 1 + self.has_twin(index)]
 
@@ -80,7 +80,7 @@ class Folder:
     def write(self, index: int, shots: list[Shot]) -> None:
         if not self.lacks(index):
             return
-        # While the marker exists, the screen's files are ours and unfinished, so a later run may replace them.
+        # The marker tells a later run that these files are unfinished and may be replaced.
         self._marker(index).touch()
         for truth, jpeg in shots:
             (self.path / truth.image).write_bytes(jpeg)

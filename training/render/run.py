@@ -1,14 +1,12 @@
 """Renders a folder of screens."""
 
 import hashlib
-import multiprocessing
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Sequence
 from functools import partial
-from itertools import accumulate
 from pathlib import Path
 from typing import get_args
 
+from training.common.parallel import on_cores
 from training.render.browser import assets
 from training.render.browser.chromium import find_chromium, open_chromium
 from training.render.content.words import Strings, read_strings
@@ -18,8 +16,8 @@ from training.render.style import fonts
 from training.render.truth import Split
 from vga_common.errors import InputError
 
-# Chromium is restarted after this many screens, which bounds its memory.
-_BATCH = 500
+# Each batch starts its own Chromium. That bounds its memory, but takes a few seconds.
+_SMALLEST_BATCH, _LARGEST_BATCH = 25, 250
 
 
 def render(
@@ -31,7 +29,6 @@ def render(
     *,
     twins: float = 0.1,
     workers: int = 1,
-    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> int:
     """Renders those of screens 0 to `count` - 1 that `out` lacks, and returns how many those were.
 
@@ -53,13 +50,11 @@ def render(
     find_chromium()
     kits = assets.install()
     folder.claim()
-    size = min(_BATCH, -(-len(missing) // workers))
+    # `on_cores` starts a worker only for every four jobs.
+    size = min(_LARGEST_BATCH, max(_SMALLEST_BATCH, len(missing) // (4 * workers)))
     batches = [missing[start : start + size] for start in range(0, len(missing), size)]
-    work = partial(_render_batch, folder, words, kits)
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-        for done in accumulate(pool.map(work, batches) if workers > 1 else map(work, batches)):
-            progress(done, len(missing))
-    return len(missing)
+    jobs = [partial(_render_batch, folder, words, kits, batch) for batch in batches]
+    return sum(on_cores(f"Rendering batches of {size}", jobs, workers))
 
 
 def _render_batch(folder: Folder, strings: Strings, kits: Path, indices: Sequence[int]) -> int:

@@ -131,7 +131,7 @@ def _keys(nodes: list[Node]) -> list[int]:
 
 
 def _in_view(node: Node, readout: Readout) -> bool:
-    """A field's label and icons are exempt, since not every kit draws them."""
+    """Whether all of the node shows. A field's label is exempt, since not every kit draws it."""
     parts = [part for part in node.walk() if part.kind and part.slot != "label"]
     return all((seen := readout.elements.get(part.key)) and not (seen.cut or seen.covered) for part in parts)
 

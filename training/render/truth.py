@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from screens.geometry import Box, Size
 
 SUFFIX = ".truth.json"
-"""Not `.json` alone, which beside a screenshot means a Rico hierarchy."""
+"""A plain `.json` beside a screenshot would be read as its Rico hierarchy."""
 
 Split = Literal["train", "validation", "test"]
 Kind = Literal[

@@ -7,8 +7,9 @@ from training.render.truth import Element, Truth
 
 _CLASSES = {
     "text": "TextView", "button": "Button", "field": "EditText", "icon": "ImageView", "switch": "Switch",
-    "checkbox": "CheckBox", "radio": "RadioButton", "slider": "SeekBar", "image": "ImageView", "tab": "Button",
-    "link": "TextView", "key": "Button", "badge": "TextView", "spinner": "ProgressBar", "progress": "ProgressBar",
+    "checkbox": "CheckBox", "radio": "RadioButton", "slider": "SeekBar", "image": "ImageView",
+    "tab": "Button", "link": "TextView", "key": "Button", "badge": "TextView", "spinner": "ProgressBar",
+    "progress": "ProgressBar",
 }  # fmt: skip
 
 

@@ -31,7 +31,7 @@ _FLAGS = (
 
 
 def find_chromium() -> str:
-    """The headless shell draws the same pixels for less CPU."""
+    """The headless shell comes first, because it needs less CPU."""
     for name in ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"):
         if path := shutil.which(name):
             return path
@@ -77,7 +77,8 @@ class Chromium:
             page.goto(f"{(self._folder / 'blank.html').as_uri()}#{mode}")
             ours = dict.fromkeys(("layout", "procedural", theme.kit.name))
             page.set_content(
-                f'<!doctype html><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+                '<!doctype html><meta charset="utf-8">'
+                + f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
                 + "".join(f'<link rel="stylesheet" href="node_modules/{sheet}">' for sheet in sheets)
                 + "".join(f"<style>{(_STYLES / f'{name}.css').read_text()}</style>" for name in ours)
                 + (f'<script src="{bundle}"></script>' if bundle else "")

@@ -1,4 +1,4 @@
-"""Finds screens whose pixels would not bear out their truth, so that others are drawn in their place."""
+"""Finds screens that do not show what their truth says. Such a screen is drawn again."""
 
 import itertools
 

@@ -7,7 +7,9 @@
 //   data-label    the key of the label that a field draws for itself
 //   data-inline   its text also belongs to the element around it
 //   data-picture  its text is part of a picture
-//   data-layer, data-solid, data-scrim  what lies over what, what hides, and what only dims
+//   data-layer    its height: a higher layer lies over a lower one
+//   data-solid    it hides what is under it
+//   data-scrim    it dims all lower layers
 
 const pen = new OffscreenCanvas(1, 1).getContext("2d");
 const graphemes = new Intl.Segmenter();

@@ -124,7 +124,7 @@ def _element(index: int, node: Node, seen: _Element, theme: Theme) -> Element:
 
 
 def _label(node: Node, element: Element, elements: dict[int, Element]) -> tuple[str | None, int | None]:
-    """Only what shows can name a control."""
+    """The label's text and element id. A label that is not visible does not count."""
     if node.label and (source := elements.get(node.label.key)) and (source.text or source.icon):
         return source.text or _spoken(source.icon), source.id
     if element.kind == "field":

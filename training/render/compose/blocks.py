@@ -314,7 +314,7 @@ def paragraph(ui: Parts) -> Node:
 
 
 def red_herring(ui: Parts) -> Node:
-    """Red words that report no error."""
+    """Red text that is not an error message, so that colour alone does not mean an error."""
     if ui.chance(0.5):
         return ui.button(
             ui.pick("warnings"), ui.rng.choice(("text", "outlined", "filled")), danger=True, wide=True

@@ -57,7 +57,7 @@ def strike(bug: Bug, ui: Parts, target: Node) -> Edit:
             return Edit(pair, pair[::-1])
         case "error_banner" | "spinner":
             added = ui.banner("error") if bug == "error_banner" else blocks.loading(ui)
-            # A slot keeps the order of the page's children, so these are the top and the end of the content.
+            # It goes above or below all of the main content.
             target.children.insert(0 if ui.chance(0.7) else len(target.children), added.into("main"))
             return Edit([], [added])
     return Edit([target], [target])
@@ -67,7 +67,7 @@ def _miscount(bug: Bug, ui: Parts, number: Number) -> Number:
     if bug == "sign":
         return replace(number, value=-number.value)
     if bug == "currency":
-        # Only one that is written with as many decimals, so that the digits stay as they are.
+        # The new currency has as many decimals as the old one, so the digits do not change.
         others = ("USD", "EUR", "GBP", "INR") if number.places else ("JPY", "KRW")
         return replace(number, unit=ui.rng.choice([code for code in others if code != number.unit]))
     sign, digits, exponent = number.value.as_tuple()

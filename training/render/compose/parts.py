@@ -18,10 +18,11 @@ Say = Phrase | str
 Maybe = Node | None
 
 _COMMON_ICONS = (
-    "search settings share edit delete add filter bell heart star bookmark cart refresh download upload "
-    "info help person camera calendar sort grid copy link flag print qr mic location mail phone close "
-    "archive attach lock chat map folder clock thumb_up logout check tag gift globe home"
-).split()  # noqa: SIM905
+    "search", "settings", "share", "edit", "delete", "add", "filter", "bell", "heart", "star", "bookmark",
+    "cart", "refresh", "download", "upload", "info", "help", "person", "camera", "calendar", "sort", "grid",
+    "copy", "link", "flag", "print", "qr", "mic", "location", "mail", "phone", "close", "archive", "attach",
+    "lock", "chat", "map", "folder", "clock", "thumb_up", "logout", "check", "tag", "gift", "globe", "home",
+)  # fmt: skip
 
 
 class Parts:
@@ -172,7 +173,7 @@ class Parts:
             chip.selected = self.chance(0.35) if selectable else None
             chips.append(chip)
         if selectable:
-            # A selected chip is told by how it differs from its neighbours.
+            # Selection shows only by contrast, so the first three chips include one of each state.
             first, second = self.rng.sample(chips[:3], 2)
             first.selected, second.selected = True, False
         return self.line(*chips, wrap=self.brief or self.chance(0.5), gap=8, scroll=True)

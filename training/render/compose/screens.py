@@ -9,6 +9,8 @@ from training.render.compose import blocks
 from training.render.compose.node import Node
 from training.render.compose.parts import Maybe, Parts, Say
 
+_Block = Callable[[Parts], Node]
+
 
 @dataclass
 class Content:
@@ -30,7 +32,7 @@ def settings(ui: Parts) -> Content:
 
 
 def form(ui: Parts) -> Content:
-    extras = (
+    extras: tuple[_Block, ...] = (
         blocks.agreement,
         blocks.inline_radios,
         blocks.choices,
@@ -161,7 +163,14 @@ def products(ui: Parts) -> Content:
 
 
 def dashboard(ui: Parts) -> Content:
-    extras = (blocks.chart, blocks.progress, blocks.tiles, blocks.details, Parts.segments, blocks.shortcuts)
+    extras: tuple[_Block, ...] = (
+        blocks.chart,
+        blocks.progress,
+        blocks.tiles,
+        blocks.details,
+        Parts.segments,
+        blocks.shortcuts,
+    )
     return Content(
         ui.pick("sections"), [blocks.tiles(ui), *(e(ui) for e in ui.rng.sample(extras, 1 if ui.brief else 3))]
     )

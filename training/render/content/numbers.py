@@ -8,7 +8,7 @@ from typing import Self
 
 from babel import dates, numbers
 
-# English is also read where numbers are written otherwise.
+# Locales with their currencies. English comes with some that write numbers differently, such as 1 234,50.
 _LOCALES = {
     "en": "en_US:USD " * 10 + "en_GB:GBP en_GB:GBP en_IE:EUR en_IN:INR en_AU:AUD en_CA:CAD en_SE:SEK "
     "en_DE:EUR en_CH:CHF en_ZA:ZAR en_DK:DKK en_US:EUR",
@@ -58,7 +58,7 @@ class Formats:
         return Number(value, self.currency, money=True, plus=plus)
 
     def show(self, number: Number) -> str:
-        # A positive number with a sign is written as its negative is, so that the sign stands in its place.
+        # Babel writes no plus sign. So the number is formatted as negative, and its minus is replaced.
         signed = number.plus and number.value > 0
         value = -number.value if signed else number.value
         if number.money:

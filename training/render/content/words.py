@@ -9,20 +9,21 @@ from random import Random
 from typing import NamedTuple
 
 import yaml
-from pydantic import TypeAdapter, ValidationError
+from pydantic import RootModel
 
+from training.common.jsonfile import read_rows
 from training.render.content.numbers import LANGUAGES
 from vga_common.errors import InputError
 
 _HERE = Path(__file__).parent
-_ROW = TypeAdapter(dict[str, str | None])
+_Row = RootModel[dict[str, str | None]]
 _UNFIT = re.compile(r"[%{}<>\\\n\t_]|\^\d")
 _ERROR_KEY = re.compile("error|fail|invalid", re.IGNORECASE)
 _BAD_NEWS = re.compile(
     r"error|fail|invalid|unable|cannot|could not|n['\u2019]t|wrong|incorrect", re.IGNORECASE
 )
 _ACTION_KEY = re.compile("button|action|menu|btn", re.IGNORECASE)
-# The sort of real string that can stand in for an entry of each pool.
+# For each pool of the vocabulary, the sort of real string that may be shown instead.
 _STAND_INS = {
     "toggles": "title", "pages": "title", "sections": "short", "options": "short", "tabs": "short",
     "chips": "short", "actions": "action", "summaries": "sentence", "paragraphs": "long",
@@ -72,18 +73,7 @@ class Strings:
 
 
 def read_strings(path: Path, drawable: Callable[[str], bool]) -> Strings:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
-    rows = []
-    for number, line in enumerate(lines, 1):
-        try:
-            rows += [_ROW.validate_json(line)] if line.strip() else []
-        except ValidationError:
-            raise InputError(f"{path}, line {number}: expected a JSON object of strings.") from None
+    rows = [row.parse(_Row).root for row in read_rows(path)]
     if not any(row.get("en") for row in rows):
         raise InputError(f'{path} has no row with an "en" string.')
     return Strings(rows, drawable)
@@ -92,8 +82,7 @@ def read_strings(path: Path, drawable: Callable[[str], bool]) -> Strings:
 def _sort(key: str, english: str) -> str | None:
     if not 2 <= len(english) <= 220 or not english[0].isupper():
         return None
-    # Only a string that both its key and its words mark as an error is shown as one, and none that
-    # might be an error is shown as anything else.
+    # A string counts as an error if both its key and its words say so. If only one does, it is not used.
     if _ERROR_KEY.search(key) or _BAD_NEWS.search(english):
         sure = _ERROR_KEY.search(key) and _BAD_NEWS.search(english)
         return "error" if sure and len(english) < 80 else None
@@ -116,7 +105,7 @@ class Words:
         self._used: set[str] = set()
 
     def say(self, english: str) -> Phrase:
-        """This very term, in English where no translation is known."""
+        """Translates a term. It stays in English if no translation is known."""
         if self.language == "en":
             return Phrase(english, english)
         return Phrase(self._strings.translations.get((self.language, english.casefold()), english), english)

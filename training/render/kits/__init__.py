@@ -14,7 +14,7 @@ class Kit:
     """Its share of its split, relative to the others."""
     packages: dict[str, str] = field(default_factory=dict)
     tonal: bool = True
-    """It takes tinted surfaces. Otherwise it keeps to greys."""
+    """Whether its backgrounds may be tinted with the accent colour. Otherwise they are grey."""
     coloured_bars: bool = True
     variants: dict[str, str] = field(default_factory=dict)
     """How the procedural kit draws what this one lacks."""
@@ -25,7 +25,10 @@ KITS = {
     kit.name: kit
     for kit in (
         Kit("procedural", "train", ("free", "free", "free", "ios", "material"), 4.5),
-        Kit("framework7", "train", ("ios", "ios", "material"), 1.3, {"framework7": "9.2.0"}, coloured_bars=False),
+        Kit(
+            "framework7", "train", ("ios", "ios", "material"), 1.3, {"framework7": "9.2.0"},
+            coloured_bars=False,
+        ),
         Kit("ionic", "train", ("ios", "ios", "material"), 1.4, {"@ionic/core": "9.1.2"}, tonal=False),
         Kit("mdui", "train", ("material",), 1, {"mdui": "2.1.5"}),
         Kit("material_web", "train", ("material",), 1, {"@material/web": "2.5.0"}),

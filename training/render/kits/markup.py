@@ -60,7 +60,7 @@ def root_attributes(theme: Theme) -> dict[str, str]:
 
 
 def _mark(node: Node, box: str = "") -> Markup:
-    """The attributes by which measure.js finds a node. It explains `box`."""
+    """The attributes by which measure.js finds a node. Its header lists the values of `box`."""
     if not node.kind and not node.group:
         return Markup()
     attributes = Markup('data-{}="{}"').format("element" if node.kind else "group", node.key)
