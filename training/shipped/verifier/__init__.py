@@ -1,0 +1,1 @@
+"""Trains the networks that turn a request into a query and resolve its references."""
