@@ -5,7 +5,7 @@ from typing import Literal
 
 from model_store.records import FULL_PATH, fastest_accurate_path
 from model_store.resolve import ResolvedModel
-from screens.language.task import Task
+from screens.language.query import Task
 from screens.prompt.prompter import Picture, Prompter
 from screens.screen import Screen
 

@@ -1,6 +1,7 @@
 """ONNX Runtime sessions that share the machine politely."""
 
 import os
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -40,15 +41,28 @@ def load(model: Path | bytes) -> ort.InferenceSession:
 @cache
 def session(path: Path, names: tuple[str, ...] = ()) -> ort.InferenceSession:
     """One session per file and process; `run` is thread-safe. `names` must be those stored in the file."""
-    network = load(path)
+    return named(load(path), names, path)
+
+
+def named(network: ort.InferenceSession, names: Sequence[str], path: Path) -> ort.InferenceSession:
+    """Weights bind to inputs and outputs by position, so the names that the file stores must be `names`."""
     if names and network.get_modelmeta().custom_metadata_map.get("names") != "\n".join(names):
-        raise RuntimeError(
-            f"{path} was trained on other inputs or outputs than this code has. Train it again."
-        )
+        raise RuntimeError(f"{path} was trained on other inputs or outputs than this code has. Train it again.")
     return network
 
 
-def run(network: ort.InferenceSession, **inputs: NDArray[Any]) -> Any:
-    """The first output. Networks take most of our time, so each run is a place to pause or stop."""
+def run_all(network: ort.InferenceSession, **inputs: NDArray[Any]) -> Any:
+    """Networks take most of our time, so each run is a place to pause or stop."""
     checkpoint()
-    return network.run(None, inputs)[0]
+    return network.run(None, inputs)
+
+
+def run(network: ort.InferenceSession, **inputs: NDArray[Any]) -> Any:
+    """The first output."""
+    return run_all(network, **inputs)[0]
+
+
+def softmax(logits: NDArray[Any]) -> Floats:
+    """Along the last axis."""
+    chances: Floats = np.exp(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True))
+    return chances

@@ -3,9 +3,7 @@
 Our weights patch these models' tensors by name, and our measurements describe these very files.
 """
 
-EMBEDDER = "Xenova/all-MiniLM-L6-v2"
-EMBEDDER_SOURCE = "sentence-transformers/all-MiniLM-L6-v2"
-"""The checkpoint from which `EMBEDDER` was exported to ONNX."""
+ENCODER = "ibm-granite/granite-embedding-107m-multilingual"
 SMOLVLM = "HuggingFaceTB/SmolVLM-500M-Instruct"
 LLAVA = "llava-hf/llava-v1.6-mistral-7b-hf"
 DETECTOR_BACKBONE = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
@@ -13,8 +11,7 @@ DETECTOR_BACKBONE = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 
 PINS = {
     DETECTOR_BACKBONE: "331fb803779522b685cf942e15f914fb6741c1eb",
-    EMBEDDER: "751bff37182d3f1213fa05d7196b954e230abad9",
-    EMBEDDER_SOURCE: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    ENCODER: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
     SMOLVLM: "753c1752602b5e739af7a7fa6947a635051897a3",
     LLAVA: "2424fdd47412fccc66d91719126b420e9fbd7065",
 }

@@ -14,7 +14,7 @@ from screens.grounding.claims import yes_odds
 from screens.grounding.finding import Finding
 from screens.grounding.grounder import Grounder
 from screens.grounding.locate.locator import Locator
-from screens.language.task import Task
+from screens.language.query import Task
 from screens.prompt.prompter import Picture, instruction
 from screens.screen import Screen
 

@@ -11,7 +11,7 @@ from app.model import Resolution, ServedModel
 from app.serving.screen_cache import Upload
 from app.serving.trace import Trace
 from app.serving.workers import Workers
-from screens.language.task import Task
+from screens.language.query import Task
 from screens.perception.text.line import Line
 from screens.prompt.prompter import Picture, Prompt, Role, Turn
 from screens.screen import Screen

@@ -16,7 +16,7 @@ from screens.grounding.mentions import (
     without_places,
     words,
 )
-from screens.language.task import Task
+from screens.language.query import Task
 from screens.perception.document import Element
 from screens.perception.text.ocr import can_spell
 from screens.referents import describe, position

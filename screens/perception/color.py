@@ -12,7 +12,6 @@ from screens.perception.regions import border, grown
 
 Rgb = NDArray[np.float32]
 
-COLORS = ("black", "white", "gray", "red", "orange", "yellow", "green", "blue", "purple", "pink", "brown")
 # Each name holds up to that hue, in degrees.
 _HUES = (
     (14, "red"),

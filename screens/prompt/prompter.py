@@ -9,7 +9,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal
 
-from screens.language.task import Task
+from screens.language.query import Task
 from screens.perception.text.line import Line
 from screens.prompt.families import Family, load_family
 from screens.prompt.template import ChatTemplate, Message

@@ -13,7 +13,7 @@ from typing import cast
 from model_store.records import OwnScore
 from screens.grounding.mentions import places
 from screens.image import decode
-from screens.language.task import Task
+from screens.language.query import Task
 from screens.prompt.families import Family
 from screens.prompt.prompter import instruction
 from training.common.datasets import Row, Shape

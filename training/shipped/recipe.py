@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from screens.language.task import Task
+from screens.language.query import Task
 from training.common.cache import CACHE, digest
 from training.common.datasets import NO_ANSWER, load
 from training.common.jsonfile import read_rows

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from screens.language.task import Task
+from screens.language.query import Task
 from training.common.cache import digest
 from training.common.jsonfile import read_rows
 from training.common.llava import Sample, check_form

@@ -4,10 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args
 
-from screens.language.query import Comparison, Condition, Demand, Place, Scope, Test
-from screens.language.task import Task
-
-Span = tuple[int, int]
+from screens.language.query import Comparison, Condition, Demand, Place, Scope, Span, Task, Test
 
 CONDITIONS: tuple[Test, ...] = tuple(name for group in get_args(Condition) for name in get_args(group))
 TESTS: tuple[Test, ...] = (*get_args(Demand), *CONDITIONS)

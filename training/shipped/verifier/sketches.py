@@ -6,13 +6,13 @@ from random import Random
 from typing import Any, get_args
 
 from screens.geometry import Box, Size
+from screens.language.query import COLORS
 from screens.perception.document import TOGGLES, Document, Element, Group, Kind, Region
 from training.shipped.verifier.notation import NotationError
 
 SIZE: Size = 400, 860
 
-_COLORS = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "gray")
-_FLAGS = ("on", "off", "sel", "unsel", "dis", "title", "err", "hint", "big", "right", "center", *_COLORS)
+_FLAGS = ("on", "off", "sel", "unsel", "dis", "title", "err", "hint", "big", "right", "center", *COLORS)
 _ITEM = re.compile(r' *(\d+) +(?:([a-z]+)\b *)?(?:"(.*?)"(?=[ ;/]|$))? *(?:\((.*?)\))?([^;/"]*)([;/]|$)')
 _INERT: tuple[Kind, ...] = ("text", "image", "badge", "spinner", "progress")
 _BOTTOM: tuple[Region, ...] = ("sheet", "toast", "keyboard", "keypad", "navigation_bar")
@@ -96,7 +96,7 @@ def _element(number: str, word: Any, text: Any, name: Any, rest: str) -> tuple[E
         checked="on" in flags if kind in TOGGLES else None,
         selected=True if "sel" in flags else False if "unsel" in flags or kind == "tab" else None,
         enabled=None if kind in _INERT and "dis" not in flags else "dis" not in flags,
-        color=next((flag for flag in flags if flag in _COLORS), ""),
+        color=next((flag for flag in flags if flag in COLORS), ""),
         id=int(number),
         label_id=label,
         value=None if kind != "field" else "" if "hint" in flags else text or "",

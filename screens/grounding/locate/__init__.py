@@ -1,1 +1,0 @@
-"""Which element a request in plain words means, if any."""

@@ -1,0 +1,1 @@
+"""Finds the elements that a clause means. Training uses the same code for its inputs."""

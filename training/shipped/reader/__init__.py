@@ -1,1 +1,0 @@
-"""Fits what checks answers and statements: the span scorer and the logistic scorers."""
