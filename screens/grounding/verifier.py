@@ -1,0 +1,158 @@
+"""Weighs all the ways in which a request may be meant, and says what the screen makes of them."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from typing import NamedTuple
+
+from screens.grounding import facts
+from screens.grounding.choices import Choice, Seen, choices, whole
+from screens.grounding.layout import Layout
+from screens.grounding.logic import Outcome, evaluate
+from screens.grounding.resolver.resolver import Resolution, Resolver
+from screens.language.encoder import Encoder
+from screens.language.parser import parse, without_value
+from screens.language.query import Clause, Form, Query, Task
+from screens.language.words import spelling
+from screens.perception.document import TOGGLES
+from screens.screen import Screen
+
+_UNLIKELY = 0.005
+_CONTROLS = ("button", "field", "icon", "slider", "tab", "link", "key", *TOGGLES)
+
+
+class Weighed(NamedTuple):
+    """One clause. The chances sum to less than 1, and what is missing is doubt."""
+
+    chances: dict[str, float]
+    """Of `true`, of `absent` (true because something is not there), of `false`, and of `open`."""
+    holds: float
+    """The resolver's own opinion."""
+    outcomes: dict[str, Outcome]
+    """The likeliest of each, and of `unknown`."""
+
+
+class Candidate(NamedTuple):
+    chance: float
+    text: str | None
+    """An answer, or a target's text. None says that what was asked for is not on the screen."""
+    seen: tuple[Seen, ...] = ()
+
+
+class Candidates(NamedTuple):
+    ranked: list[Candidate]
+    open: float = 0
+    """The chance that the question wants an explanation, which no element holds."""
+    guide: Candidate | None = None
+    """What to tap next, if it asks how to do something."""
+
+
+class Verifier:
+    """Thread-safe. Making one loads the encoder, so keep it. A screen must have an element."""
+
+    def __init__(self) -> None:
+        self._encoder = Encoder()
+        self.resolver = Resolver(self._encoder)
+
+    def parse(self, request: str, task: Task | None = None) -> Query:
+        return parse(self._encoder, request, task)
+
+    def weigh(self, screen: Screen, readings: tuple[Clause, ...]) -> Weighed:
+        plain = self.resolver.resolve(screen, readings[0].text)
+        chances = dict.fromkeys(("true", "absent", "false", "open", "unknown"), 0.0)
+        best: dict[str, tuple[float, Outcome]] = {}
+        for clause in readings:
+            resolution = self.resolver.resolve(screen, without_value(clause)) if clause.claimed else plain
+            for form, chance, choice in _meanings(resolution, "check", clause):
+                outcome = evaluate(resolution.layout, clause, form, choice)
+                name = _tally_of(outcome)
+                chances[name] += chance
+                if chance > best.get(name, (0,))[0]:
+                    best[name] = chance, outcome
+        return Weighed(chances, plain.holds, {name: outcome for name, (_, outcome) in best.items()})
+
+    def locate(self, screen: Screen, request: str) -> Candidates:
+        resolution = self.resolver.resolve(screen, request)
+        layout, found = resolution.layout, []
+        for form, chance, choice in _meanings(resolution, "locate", Clause(request)):
+            seen = choice.subject if form.scope == "one" else facts.summary(layout, form.scope, choice.subject)
+            if seen is not None:
+                found.append(Candidate(chance, seen[0].text if seen else None, tuple(seen[:1])))
+        ranked = _pooled((tap_group(layout, c.seen[0].element) if c.seen else None, c) for c in found)
+        # Only some words of a sentence may be meant, as in "New here? Sign up".
+        if ranked and ranked[0].seen and layout.elements[index := ranked[0].seen[0].element].kind == "text":
+            part = resolution.parts(index)[0][0]
+            ranked[0] = ranked[0]._replace(text=part, seen=(Seen(index, part),))
+        return Candidates(ranked)
+
+    def answer(self, screen: Screen, question: str) -> Candidates:
+        resolution = self.resolver.resolve(screen, question)
+        layout, found, guides, unanswered = resolution.layout, [], [], 0.0
+        for form, chance, choice in _meanings(resolution, "answer", Clause(question)):
+            if form.test in ("guide", "explain"):
+                unanswered += chance
+                guides += [Candidate(chance, one.text, (one,)) for one in choice.subject if form.test == "guide"]
+            elif candidate := _answer(layout, form, choice):
+                found.append(candidate._replace(chance=chance))
+        ranked = _pooled((c.text and (spelling(c.text), "-" in c.text), c) for c in found)
+        return Candidates(ranked, unanswered, max(guides, default=None, key=lambda guide: guide.chance))
+
+
+def tap_group(layout: Layout, index: int) -> Hashable:
+    """Taps with one key do the same: on a row's title or its subtitle, on an icon or its caption."""
+    label = layout.labels[index]
+    if layout.elements[index].kind not in _CONTROLS:
+        return layout.items[index]
+    captioned = label is not None and layout.elements[index].kind == "icon" and not layout.rows[index]
+    return layout.items[label] if captioned and label is not None else ("control", index)
+
+
+def _meanings(resolution: Resolution, task: Task, clause: Clause) -> Iterator[tuple[Form, float, Choice]]:
+    for form, chance in resolution.forms(task, bool(clause.claimed)):
+        if chance * clause.chance > _UNLIKELY:
+            yield from ((form, clause.chance * chance * c.chance, c) for c in choices(resolution, form))
+
+
+def _tally_of(outcome: Outcome) -> str:
+    if outcome.truth is None:
+        return "open" if outcome.basis == "open" else "unknown"
+    return "false" if not outcome.truth else "absent" if outcome.basis == "absent" else "true"
+
+
+def _pooled(keyed: Iterable[tuple[Hashable, Candidate]]) -> list[Candidate]:
+    """The likeliest of each key, with the chance of them all. The likeliest key comes first."""
+    groups = defaultdict(list)
+    for key, candidate in keyed:
+        groups[key].append(candidate)
+    pooled = (
+        max(own, key=lambda one: one.chance)._replace(chance=sum(one.chance for one in own))
+        for own in groups.values()
+    )
+    return sorted(pooled, key=lambda candidate: -candidate.chance)
+
+
+def _answer(layout: Layout, form: Form, choice: Choice) -> Candidate | None:
+    """None if this meaning gives no answer."""
+    seen = choice.subject
+    if (not seen and form.scope != "count") or (form.against == "element" and not choice.other):
+        return Candidate(1, None)
+    if choice.other:
+        both = (*seen, choice.other)
+        found = facts.amounts(layout, both)
+        text = found and facts.written_like(layout, both, abs(found[0].value - found[1].value))
+        return Candidate(1, text, both) if text else None
+    if form.scope not in ("one", "all"):
+        results = facts.summary(layout, form.scope, seen)
+        shown = seen if form.scope in ("count", "sum") else tuple(results or ())
+        return Candidate(1, ", ".join(one.text for one in results), shown) if results else None
+    if form.test == "state" or (form.scope == "one" and layout.elements[seen[0].element].kind in TOGGLES):
+        index = facts.bearer(layout, seen[0].element, "on")
+        element, state = layout.elements[index], facts.state_of(layout, index, "on")
+        if state is not None:
+            words = ("off", "on") if element.kind in TOGGLES else ("not selected", "selected")
+            return Candidate(1, words[state], (whole(layout, index),))
+        if element.enabled is not None and element.kind == "button":
+            return Candidate(1, "enabled" if element.enabled else "disabled", seen)
+        if element.kind in TOGGLES:
+            return None
+    texts = [one.text for one in seen if one.text]
+    return Candidate(1, ", ".join(texts), seen) if texts else None
