@@ -47,7 +47,9 @@ def session(path: Path, names: tuple[str, ...] = ()) -> ort.InferenceSession:
 def named(network: ort.InferenceSession, names: Sequence[str], path: Path) -> ort.InferenceSession:
     """Weights bind to inputs and outputs by position, so the names that the file stores must be `names`."""
     if names and network.get_modelmeta().custom_metadata_map.get("names") != "\n".join(names):
-        raise RuntimeError(f"{path} was trained on other inputs or outputs than this code has. Train it again.")
+        raise RuntimeError(
+            f"{path} was trained on other inputs or outputs than this code has. Train it again."
+        )
     return network
 
 

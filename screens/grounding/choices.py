@@ -34,8 +34,12 @@ class Choice(NamedTuple):
 def choices(resolution: Resolution, form: Form) -> Iterator[Choice]:
     """Their chances sum to less than 1. What is missing is doubt."""
     valued = (form.test in _VALUED and form.scope != "count") or form.scope.startswith(("lowest", "highest"))
-    subjects = _single(resolution, resolution.subject, valued) if form.scope == "one" else _sets(resolution, valued)
-    others = list(_single(resolution, resolution.other, form.test in _VALUED)) if form.against == "element" else []
+    subjects = (
+        _single(resolution, resolution.subject, valued) if form.scope == "one" else _sets(resolution, valued)
+    )
+    others = (
+        list(_single(resolution, resolution.other, form.test in _VALUED)) if form.against == "element" else []
+    )
     for chance, subject in subjects:
         if form.against != "element":
             yield Choice(chance, subject)
@@ -49,7 +53,9 @@ def whole(layout: Layout, index: int) -> Seen:
     return Seen(index, element.text or element.name)
 
 
-def _single(resolution: Resolution, chances: Floats, valued: bool) -> Iterator[tuple[float, tuple[Seen, ...]]]:
+def _single(
+    resolution: Resolution, chances: Floats, valued: bool
+) -> Iterator[tuple[float, tuple[Seen, ...]]]:
     for index in np.argsort(-chances)[:_CANDIDATES].tolist():
         chance = float(chances[index])
         if index == len(chances) - 1:
@@ -74,4 +80,7 @@ def _sets(resolution: Resolution, valued: bool) -> Iterator[tuple[float, tuple[S
         pairs = list(zip(doubtful, taken, strict=True))
         chance = prod(chances[i] if inside else 1 - chances[i] for i, inside in pairs)
         if chance > _UNLIKELY:
-            yield rest * chance, tuple(seen[i] for i in sorted(settled.union(i for i, inside in pairs if inside)))
+            yield (
+                rest * chance,
+                tuple(seen[i] for i in sorted(settled.union(i for i, inside in pairs if inside))),
+            )

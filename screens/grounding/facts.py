@@ -64,7 +64,9 @@ def summary(layout: Layout, scope: Scope, seen: Sequence[Seen]) -> list[Seen] | 
         return [Seen(seen[0].element, total)] if total else None
     best = (min if scope.startswith("lowest") else max)(one.value for one in found)
     winners = [one for one, its in zip(seen, found, strict=True) if its.value == best]
-    return [whole(layout, layout.name_of(one.element)) for one in winners] if scope.endswith("name") else winners
+    return (
+        [whole(layout, layout.name_of(one.element)) for one in winners] if scope.endswith("name") else winners
+    )
 
 
 def written_like(layout: Layout, seen: Sequence[Seen], value: Decimal) -> str | None:

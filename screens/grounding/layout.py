@@ -20,7 +20,9 @@ class Layout:
         self.homes = [_homes(document, element) for element in elements]
         """The groups around each element, the innermost first."""
         self.rows, self.cards = self._within("row"), self._within("card")
-        self.items = [row or card or -i - 1 for i, (row, card) in enumerate(zip(self.rows, self.cards, strict=True))]
+        self.items = [
+            row or card or -i - 1 for i, (row, card) in enumerate(zip(self.rows, self.cards, strict=True))
+        ]
         """An element's row, or else its card. One that is in neither is an item by itself."""
         self.series = self._within(*_SERIES)
         index = {element.id: i for i, element in enumerate(elements)}

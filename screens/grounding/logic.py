@@ -33,13 +33,19 @@ class Outcome(NamedTuple):
 def evaluate(layout: Layout, clause: Clause, form: Form, choice: Choice) -> Outcome:
     seen = (*choice.subject, *filter(None, [choice.other]))
     if form.test == "judge" or (form.scope, form.test) == ("all", "exists"):
-        return Outcome(None, "That is a matter of meaning, which the screen's elements do not settle.", seen, "open")
+        return Outcome(
+            None, "That is a matter of meaning, which the screen's elements do not settle.", seen, "open"
+        )
     if form.against == "value" and not clause.claimed:
         return Outcome(None, "It is not clear which value the statement claims.", seen)
-    lacking = (not choice.subject and form.scope != "count") or (form.against == "element" and not choice.other)
+    lacking = (not choice.subject and form.scope != "count") or (
+        form.against == "element" and not choice.other
+    )
     if lacking and form.test != "exists":
         # A negation does not help: "Wi-Fi is off" must not pass on a screen without Wi-Fi.
-        return Outcome(False if form.scope == "one" else None, "What it speaks of is not on this screen.", (), "absent")
+        return Outcome(
+            False if form.scope == "one" else None, "What it speaks of is not on this screen.", (), "absent"
+        )
     outcome = _tested(layout, clause, form, choice)
     if form.negated and outcome.truth is not None:
         outcome = outcome._replace(truth=not outcome.truth)
@@ -70,7 +76,9 @@ def _tested(layout: Layout, clause: Clause, form: Form, choice: Choice) -> Outco
     if form.test in ("ascending", "descending"):
         return _sorted(layout, subject, form.test == "ascending")
     if form.scope in ("one", "all", "any"):
-        return combined([_of_one(layout, clause, form, one, choice.other) for one in subject], form.scope == "any")
+        return combined(
+            [_of_one(layout, clause, form, one, choice.other) for one in subject], form.scope == "any"
+        )
     if not (results := facts.summary(layout, form.scope, subject)):
         return Outcome(None, "Those are not amounts that can be compared.", subject)
     name = f"The {form.scope.removesuffix('_name')}"
@@ -103,7 +111,9 @@ def _of_one(layout: Layout, clause: Clause, form: Form, one: Seen, other: Seen |
         # A blue button with white words is not plainly "not white".
         unclear = not (clause.color and element.color) or clause.color in (element.ink, element.background)
         same = clause.color == element.color != ""
-        return Outcome(same or (None if unclear else False), f"{name} is {element.color or 'of no one colour'}.", (one,))
+        return Outcome(
+            same or (None if unclear else False), f"{name} is {element.color or 'of no one colour'}.", (one,)
+        )
     owner = layout.name_of(one.element)
     label = element.label if element.label_id else layout.elements[owner].text if owner != one.element else ""
     outcome = _compared(layout, clause, test, one, other, label.rstrip(":")[:_QUOTED_CHARACTERS] or "It")
@@ -122,7 +132,9 @@ def _state(layout: Layout, one: Seen, state: State) -> Outcome:
         return Outcome(None, f"The state of {name} cannot be told.", seen, "open" if written else "shown")
     if state == "enabled" and truth and element.covered:
         return Outcome(None, f"{name} is there, but something covers it.", seen)
-    words = ("not selected", "selected") if state == "on" and element.kind not in TOGGLES else _STATE_WORDS[state]
+    words = (
+        ("not selected", "selected") if state == "on" and element.kind not in TOGGLES else _STATE_WORDS[state]
+    )
     holding = f"holds {_cut(element.value)}" if state == "filled" and element.value else f"is {words[truth]}"
     return Outcome(truth, f"{name} {holding}.", seen)
 
@@ -157,7 +169,9 @@ def _guarded(layout: Layout, clause: Clause, outcome: Outcome) -> Outcome:
     if outcome.basis == "absent":
         for quote in quotes(clause.text):
             if (index := _holder(layout, quote.text)) is not None:
-                return Outcome(None, f"The screen does show {called(layout, index)}.", (whole(layout, index),))
+                return Outcome(
+                    None, f"The screen does show {called(layout, index)}.", (whole(layout, index),)
+                )
         return outcome
     if (lacking := unmatched(layout, clause)) is not None:
         basis: Basis = "shown" if numbers(lacking) else "open"

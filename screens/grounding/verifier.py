@@ -74,7 +74,9 @@ class Verifier:
         resolution = self.resolver.resolve(screen, request)
         layout, found = resolution.layout, []
         for form, chance, choice in _meanings(resolution, "locate", Clause(request)):
-            seen = choice.subject if form.scope == "one" else facts.summary(layout, form.scope, choice.subject)
+            seen = (
+                choice.subject if form.scope == "one" else facts.summary(layout, form.scope, choice.subject)
+            )
             if seen is not None:
                 found.append(Candidate(chance, seen[0].text if seen else None, tuple(seen[:1])))
         ranked = _pooled((tap_group(layout, c.seen[0].element) if c.seen else None, c) for c in found)
@@ -90,7 +92,9 @@ class Verifier:
         for form, chance, choice in _meanings(resolution, "answer", Clause(question)):
             if form.test in ("guide", "explain"):
                 unanswered += chance
-                guides += [Candidate(chance, one.text, (one,)) for one in choice.subject if form.test == "guide"]
+                guides += [
+                    Candidate(chance, one.text, (one,)) for one in choice.subject if form.test == "guide"
+                ]
             elif candidate := _answer(layout, form, choice):
                 found.append(candidate._replace(chance=chance))
         ranked = _pooled((c.text and (spelling(c.text), "-" in c.text), c) for c in found)

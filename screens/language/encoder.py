@@ -63,7 +63,9 @@ class Encoder:
         self._network = runtime.named(runtime.load(model.SerializeToString()), OUTPUTS, WEIGHTS)
         # Most of the base is this table, which stays on the disk but for the rows that are used.
         self._vectors = self._base.get_slice(WORD_VECTORS)
-        self._cache: LRUCache[tuple[str, str, int], Encoded] = LRUCache(_CACHED_TOKENS, lambda e: len(e.outputs))
+        self._cache: LRUCache[tuple[str, str, int], Encoded] = LRUCache(
+            _CACHED_TOKENS, lambda e: len(e.outputs)
+        )
         self._lock = threading.Lock()
 
     def encode(self, texts: Sequence[str], limit: int) -> list[Encoded]:

@@ -87,7 +87,9 @@ def senses(text: str, kind: str) -> set[Meaning]:
 def currencies(text: str) -> set[str]:
     signs = [number.symbol for number in numbers(text) if number.symbol not in ("", "%")]
     found = {meaning.name for sign in signs for meaning in meanings(fold(sign).strip("$") or sign)}
-    return {name for name in found if name.isupper()} or set(signs) or {m.name for m in senses(text, "currency")}
+    return (
+        {name for name in found if name.isupper()} or set(signs) or {m.name for m in senses(text, "currency")}
+    )
 
 
 def clock(text: str) -> tuple[set[int], bool] | None:
@@ -113,7 +115,9 @@ def date(text: str, comma: bool = False) -> tuple[int, int, int] | None:
         first, second, year = int(found[1]), int(found[3]), int(found[4].rjust(3, "0").rjust(4, "2"))
         day_first = first > 12 or found[2] == "." or comma or first == second
         return (year, second, first) if day_first else (year, first, second) if second > 12 else None
-    plain = [int(number.digits) for number in numbers(text) if number.digits.isdigit() and len(number.digits) < 5]
+    plain = [
+        int(number.digits) for number in numbers(text) if number.digits.isdigit() and len(number.digits) < 5
+    ]
     months = {int(meaning.size) for meaning in senses(text, "month")} if plain else set()
     if len(months) != 1:
         return None
@@ -132,12 +136,20 @@ def amount(text: str, comma: bool = False) -> Amount | None:
     ends = [*(number.start for number in found[1:]), len(text)]
     pieces = [_piece(number, text[number.end : end], comma) for number, end in zip(found, ends, strict=False)]
     if len(pieces) == 1 and pieces[0]:
-        if money := currencies(text) if found[0].symbol not in ("", "%") or not pieces[0].dimensions else None:
+        if (
+            money := currencies(text)
+            if found[0].symbol not in ("", "%") or not pieces[0].dimensions
+            else None
+        ):
             return pieces[0]._replace(dimensions=frozenset(money))
         return pieces[0]
     parts = [_piece(n, text[n.end : end], comma, "duration") for n, end in zip(found, ends, strict=False)]
     durations = [part.value for part in parts if part and part.dimensions == {"duration"}]
-    return Amount(sum(durations, Decimal()), frozenset(["duration"])) if 1 < len(durations) == len(found) else None
+    return (
+        Amount(sum(durations, Decimal()), frozenset(["duration"]))
+        if 1 < len(durations) == len(found)
+        else None
+    )
 
 
 def _piece(number: Number, following: str, comma: bool, preferred: str = "length") -> Amount | None:
@@ -147,7 +159,9 @@ def _piece(number: Number, following: str, comma: bool, preferred: str = "length
         return Amount(value, frozenset(["concentr"]))
     after = words(following)[:2]
     pair = "".join(word.text for word in after)
-    found = (meanings(pair) if len(pair) == 2 else None) or (meanings(after[0].text) if after else frozenset())
+    found = (meanings(pair) if len(pair) == 2 else None) or (
+        meanings(after[0].text) if after else frozenset()
+    )
     scales = {meaning.size for meaning in found if meaning.kind == "scale"}
     units = [meaning for meaning in found if meaning.kind == "unit" and not number.symbol]
     # M is a million, and m a metre or a minute.

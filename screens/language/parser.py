@@ -72,15 +72,21 @@ def _readings(encoded: Encoded) -> tuple[Clause, ...]:
     text, spans = encoded.tokens.text, encoded.tokens.spans
     real = np.array([end > start for start, end in spans])
     readings: dict[Span | None, Clause] = {}
-    for run, chance in likely_spans(encoded.outputs[:, columns("value")], np.outer(real, real), may_lack=True):
+    for run, chance in likely_spans(
+        encoded.outputs[:, columns("value")], np.outer(real, real), may_lack=True
+    ):
         claimed, number, color = None, None, ""
         if run:
             claimed = whole_numbers(text, *trimmed(text, spans[run[0]][0], spans[run[1]][1]))
-            number, color = (_choice(encoded, head, range(run[0], run[1] + 1))[0] for head in ("number", "color"))
+            number, color = (
+                _choice(encoded, head, range(run[0], run[1] + 1))[0] for head in ("number", "color")
+            )
             number = None if numbers(text[slice(*claimed)]) else number
         chance += readings[claimed].chance if claimed in readings else 0
         readings[claimed] = Clause(text, claimed, number, color, chance)
-    return tuple(clause for clause in readings.values() if clause.chance > _UNLIKELY) or (Clause(text, chance=0),)
+    return tuple(clause for clause in readings.values() if clause.chance > _UNLIKELY) or (
+        Clause(text, chance=0),
+    )
 
 
 def whole_numbers(text: str, start: int, end: int) -> Span:

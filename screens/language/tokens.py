@@ -65,7 +65,9 @@ def packed(strings: Sequence[Tokens]) -> tuple[dict[str, NDArray[Any]], list[int
     return {name: array.reshape(rows, width) for name, array in arrays.items()}, starts
 
 
-def likely_spans(scores: NDArray[Any], allowed: NDArray[np.bool_], may_lack: bool) -> list[tuple[Span | None, float]]:
+def likely_spans(
+    scores: NDArray[Any], allowed: NDArray[np.bool_], may_lack: bool
+) -> list[tuple[Span | None, float]]:
     """The likeliest runs of tokens, given each token's scores as first, last and inside. None scores 0."""
     first, last, inside = scores.T
     through = np.cumsum(inside)

@@ -67,7 +67,9 @@ def _written(locale: str) -> Iterator[tuple[str, Meaning]]:
             yield name, Meaning("currency", code)
     for power in (3, 4, 6, 8, 9):
         for length in ("short", "long"):
-            if (name := numbers.format_compact_decimal(10**power, format_type=length, locale=locale))[1:2] != "0":
+            if (name := numbers.format_compact_decimal(10**power, format_type=length, locale=locale))[
+                1:2
+            ] != "0":
                 yield name * name.startswith("1"), Meaning("scale", str(power), 10**power)
     for family, sizes in _SIZES.items():
         for unit, size in sizes.items():

@@ -58,7 +58,11 @@ class Resolution:
             start, end = spans[run[0]][0], len(text) if run[1] == len(spans) - 2 else spans[run[1]][1]
             touched = [word for word in found if word.start < end and word.end > start] or found
             start, end = min(start, touched[0].start), max(end, touched[-1].end)
-            part = text if len(touched) == len(found) else text[slice(*whole_numbers(text, *trimmed(text, start, end)))]
+            part = (
+                text
+                if len(touched) == len(found)
+                else text[slice(*whole_numbers(text, *trimmed(text, start, end)))]
+            )
             parts[part] = parts.get(part, 0) + chance
         return sorted(parts.items(), key=lambda item: -item[1])
 
@@ -94,7 +98,9 @@ class Resolver:
             opinions.append((pointed[0].max(), summary[0]))
         summary = max(opinions, key=lambda opinion: opinion[0])[1]
         subject, other = (softmax(np.append(pointers[:, i], np.float32(0))) for i in (0, 1))
-        return Resolution(layout, subject, other, _chance(pointers[:, 2]), float(_chance(summary[-1])), summary[:-1], seen)
+        return Resolution(
+            layout, subject, other, _chance(pointers[:, 2]), float(_chance(summary[-1])), summary[:-1], seen
+        )
 
     def _windows(self, screen: Screen) -> tuple[Layout, list[Window]]:
         with self._lock:

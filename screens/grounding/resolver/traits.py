@@ -44,9 +44,15 @@ def element_traits(layout: Layout, size: Size) -> Columns:
         **{f"kind_{kind}": [e.kind == kind for e in elements] for kind in get_args(Kind)},
         **{f"role_{role}": [e.role == role for e in elements] for role in get_args(Role)[1:]},
         **{f"layer_{layer}": [e.layer == layer for e in elements] for layer in get_args(Layer)[1:]},
-        **{f"in_{kind}": [kind in own for own in regions] for kind in ("row", "list", "card", *get_args(Region))},
+        **{
+            f"in_{kind}": [kind in own for own in regions]
+            for kind in ("row", "list", "card", *get_args(Region))
+        },
         **{f"color_{color}": [e.color == color for e in elements] for color in COLORS},
-        **{f"text_{name}": [bool(re.search(p, e.text[:200])) for e in elements] for name, p in _SHAPES.items()},
+        **{
+            f"text_{name}": [bool(re.search(p, e.text[:200])) for e in elements]
+            for name, p in _SHAPES.items()
+        },
         "left": x1 / size[0],
         "right": x2 / size[0],
         "across": (x1 + x2) / size[0] - 1,
@@ -90,8 +96,14 @@ def _ordinals(layout: Layout) -> Columns:
     family = ["toggle" if e.kind in TOGGLES else e.kind for e in elements]
     series: dict[str, tuple[Sequence[Hashable], Sequence[Hashable]]] = {
         "in_list": ([own or None for own in layout.series], entries),
-        "of_items": ([e.layer if own else None for e, own in zip(elements, layout.series, strict=True)], entries),
-        "of_kind": ([(e.layer, kind) for e, kind in zip(elements, family, strict=True)], range(len(elements))),
+        "of_items": (
+            [e.layer if own else None for e, own in zip(elements, layout.series, strict=True)],
+            entries,
+        ),
+        "of_kind": (
+            [(e.layer, kind) for e, kind in zip(elements, family, strict=True)],
+            range(len(elements)),
+        ),
         "of_twins": ([(e.layer, e.text or e.name or e.kind) for e in elements], range(len(elements))),
         "in_item": (layout.items, range(len(elements))),
     }
@@ -150,8 +162,15 @@ def pair_traits(layout: Layout, size: Size, window: slice) -> tuple[Columns, Col
     alike &= np.abs(np.log(tall[:, None].clip(1e-3) / tall.clip(1e-3))) < 0.35
     label = np.array([-1 if i is None else i for i in layout.labels[window]])[:, None] == indices
     item, card = shared(layout.items), shared(layout.cards)
-    ways = {"left": line & (dx < 0), "right": line & (dx > 0), "above": column & (dy < 0), "below": column & (dy > 0)}
-    nearest = {way: _nearest(found, gap_x if way in ("left", "right") else gap_y) for way, found in ways.items()}
+    ways = {
+        "left": line & (dx < 0),
+        "right": line & (dx > 0),
+        "above": column & (dy < 0),
+        "below": column & (dy > 0),
+    }
+    nearest = {
+        way: _nearest(found, gap_x if way in ("left", "right") else gap_y) for way, found in ways.items()
+    }
     # A heading is a text on a line by itself, outside any list.
     lone = np.array([bool(e.text) for e in elements]) & ~np.array(layout.series[window], bool) & ~item.any(1)
     heading = _nearest(others & lone & (dy < 0) & ~line, -dy)

@@ -13,7 +13,7 @@ from screens.language.tokens import Tokens, packed
 from vga_common.pins import ENCODER, pinned_file
 
 _LAYERS, _HEADS = 6, 12
-_FROZEN_LAYERS = 1
+_FROZEN_LAYERS = 2
 _FIRST_POSITION = 2  # RoBERTa keeps the first two for padding.
 
 
@@ -51,8 +51,12 @@ class Encoder(nn.Module):  # type: ignore[misc]
                 self._linear(x, f"{layer}.attention.self.{name}").unflatten(-1, (_HEADS, -1)).transpose(1, 2)
                 for name in ("query", "key", "value")
             )
-            weights = (query @ key.transpose(-1, -2) * (WIDTH // _HEADS) ** -0.5 + apart.to(query.dtype)).softmax(-1)
-            mixed = self._linear((weights @ value).transpose(1, 2).flatten(2), f"{layer}.attention.output.dense")
+            weights = (
+                query @ key.transpose(-1, -2) * (WIDTH // _HEADS) ** -0.5 + apart.to(query.dtype)
+            ).softmax(-1)
+            mixed = self._linear(
+                (weights @ value).transpose(1, 2).flatten(2), f"{layer}.attention.output.dense"
+            )
             x = self._norm(x + mixed, f"{layer}.attention.output")
             wide = functional.gelu(self._linear(x, f"{layer}.intermediate.dense"))
             x = self._norm(x + self._linear(wide, f"{layer}.output.dense"), f"{layer}.output")

@@ -50,6 +50,10 @@ class Request:
     """The values that it claims."""
 
 
+def is_request(line: str) -> bool:
+    return line.partition("|")[0].strip() in _TASKS and "|" in line
+
+
 def parse_request(line: str) -> Request:
     tag, _, rest = (field.strip() for field in line.partition("|"))
     marked, _, program = (field.strip() for field in rest.rpartition("|"))

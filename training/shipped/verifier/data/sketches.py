@@ -8,7 +8,7 @@ from typing import Any, get_args
 from screens.geometry import Box, Size
 from screens.language.query import COLORS
 from screens.perception.document import TOGGLES, Document, Element, Group, Kind, Region
-from training.shipped.verifier.notation import NotationError
+from training.shipped.verifier.data.notation import NotationError
 
 SIZE: Size = 400, 860
 
@@ -85,7 +85,9 @@ def _element(number: str, word: Any, text: Any, name: Any, rest: str) -> tuple[E
         raise NotationError(f"unknown kind or flag `{unknown[0]}` in element {number}")
     if (kind in TOGGLES) != ("on" in flags or "off" in flags) or (kind == "text" and not text):
         raise NotationError(f"element {number}: toggles, and only they, are on or off, and text has words")
-    role: Any = next((r for f, r in (("title", "title"), ("err", "error"), ("hint", "placeholder")) if f in flags), "")
+    role: Any = next(
+        (r for f, r in (("title", "title"), ("err", "error"), ("hint", "placeholder")) if f in flags), ""
+    )
     box = Box(0, 0, 0, 0)
     return Element(
         box,
@@ -111,7 +113,10 @@ def _laid_out(row: _Row, top: int, spread: bool) -> list[Element]:
     widths = [min(max(width for width, _ in cell), room) for cell in sizes]
     squeeze = min(room / (sum(widths) + 12 * len(widths)), 1)
     widths = [max(round(width * squeeze), 8) for width in widths]
-    heights = [[tall * -(-wide // max(width, 90)) for wide, tall in cell] for cell, width in zip(sizes, widths, strict=True)]
+    heights = [
+        [tall * -(-wide // max(width, 90)) for wide, tall in cell]
+        for cell, width in zip(sizes, widths, strict=True)
+    ]
     main = next((i for i, cell in enumerate(row.cells) if cell[0][0].text), 0)
     spread = spread and len(widths) > 1 and len({cell[0][0].kind for cell in row.cells}) == 1
     placed, tallest = [], max(sum(cell) + 4 * len(cell) for cell in heights)

@@ -1,0 +1,1 @@
+"""The screens and requests that the verifier learns from."""
