@@ -10,7 +10,7 @@ COLORS = ("black", "white", "gray", "red", "orange", "yellow", "green", "blue", 
 
 Extreme = Literal["lowest", "highest", "lowest_name", "highest_name"]
 """`lowest_name` is the name that stands beside the lowest value."""
-Scope = Literal["one", "all", "any", "count", "sum"] | Extreme
+Scope = Literal["one", "all", "any", "count", "sum", Extreme]
 """How a clause takes its elements."""
 
 Demand = Literal["tap", "read", "state", "difference", "guide", "explain"]
@@ -18,9 +18,9 @@ Demand = Literal["tap", "read", "state", "difference", "guide", "explain"]
 State = Literal["on", "enabled", "filled"]
 Comparison = Literal["=", ">", "<", ">=", "<="]
 Place = Literal["above", "below", "left", "right", "before", "after"]
-Condition = Literal["exists", "color", "ascending", "descending", "judge"] | State | Comparison | Place
+Condition = Literal["exists", "color", "ascending", "descending", "judge", State, Comparison, Place]
 """What a statement claims. `judge` is what cannot be computed, such as "this is a login screen"."""
-Test = Demand | Condition
+Test = Literal[Demand, Condition]
 
 Span = tuple[int, int]
 

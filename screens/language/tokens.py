@@ -36,13 +36,13 @@ def tokenize(text: str, limit: int) -> Tokens:
     # Capitals fall into many pieces. JSON can carry lone surrogates, which are no text.
     start = text[: limit * _CHARACTERS_PER_TOKEN].encode(errors="replace").decode()
     lower = start.lower() if len(start.lower()) == len(start) else "".join(char.lower()[0] for char in start)
-    pieces = list(_pieces().encode(lower, out_type="immutable_proto").pieces)
-    kept = pieces[: limit - 2]
+    pieces = _pieces().encode(lower, return_type="offset_mapping")
     # The model's ids are one higher than SentencePiece's.
-    ids = [piece.id + 1 if piece.id else _UNKNOWN for piece in kept]
-    spans = [(piece.end - len(piece.surface.lstrip()), piece.end) for piece in kept]
-    end = kept[-1].end if kept else 0
-    return Tokens(text, [_START, *ids, _END], [(0, 0), *spans, (end, end)], (kept, start) == (pieces, text))
+    ids = [piece + 1 if piece else _UNKNOWN for piece in pieces["ids"][: limit - 2]]
+    spans = [(end - len(lower[first:end].lstrip()), end) for first, end in pieces["offsets"][: limit - 2]]
+    last = spans[-1][1] if spans else 0
+    whole = len(ids) == len(pieces["ids"]) and len(start) == len(text)
+    return Tokens(text, [_START, *ids, _END], [(0, 0), *spans, (last, last)], whole)
 
 
 def packed(strings: Sequence[Tokens]) -> tuple[dict[str, NDArray[Any]], list[int]]:

@@ -1,18 +1,15 @@
 """The trained networks as ONNX files, with the names of their inputs and outputs."""
 
-import io
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import onnx
 import torch
 
 from screens.perception.networks.detector import CHANNELS, FEATURES
 from screens.perception.networks.relations import LINKS, OUTPUTS, POINTS, TRAITS, WORDS
+from training.shipped.onnx_file import Inputs, halved, save, traced
 from training.shipped.perception.trainer import Networks
-from vga_common.outputs import replacing
 
 
 class _Joined(torch.nn.Module):  # type: ignore[misc]
@@ -42,28 +39,5 @@ def export(networks: Networks, folder: Path) -> None:
     _save(relations, inputs, [*TRAITS, *OUTPUTS, *LINKS], folder / "relations.onnx")
 
 
-def _save(
-    network: Any, inputs: Mapping[str, tuple[Any, dict[int, str]]], names: Sequence[str], path: Path
-) -> None:
-    file = io.BytesIO()
-    torch.onnx.export(
-        network.eval(),
-        tuple(example for example, _ in inputs.values()),
-        file,
-        input_names=list(inputs),
-        dynamic_axes={name: axes for name, (_, axes) in inputs.items()},
-        opset_version=18,
-        dynamo=False,
-    )
-    model = onnx.load_from_string(file.getvalue())
-    # Weights are stored in half the space. ONNX Runtime widens them again as it loads.
-    for tensor in model.graph.initializer:
-        if tensor.data_type == onnx.TensorProto.FLOAT and len(tensor.dims) > 1:
-            name, half = tensor.name, onnx.numpy_helper.to_array(tensor).astype(np.float16)
-            tensor.CopyFrom(onnx.numpy_helper.from_array(half, f"{name}.half"))
-            model.graph.node.insert(
-                0, onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
-            )
-    onnx.helper.set_model_props(model, {"names": "\n".join(names)})
-    with replacing(path) as partial:
-        partial.write_bytes(model.SerializeToString())
+def _save(network: Any, inputs: Inputs, names: Sequence[str], path: Path) -> None:
+    save(halved(traced(network, inputs)), names, path)

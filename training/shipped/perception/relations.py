@@ -8,26 +8,10 @@ from torch.nn import functional
 
 from screens.perception.networks.detector import FEATURES
 from screens.perception.networks.relations import LINKS, OUTPUTS, POINTS, TRAITS, VOCABULARY
+from training.shipped.layers import BiasedLayer
 
 _WIDTH, _LAYERS, _HEADS, _PAIR, _MATCH = 160, 4, 4, 32, 32
 _COLORS = slice(TRAITS.index("ink_r"), TRAITS.index("background_b") + 1)
-
-
-class _Layer(nn.Module):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__()
-        self.before = nn.LayerNorm(_WIDTH)
-        self.project = nn.Linear(_WIDTH, 3 * _WIDTH)
-        self.merge = nn.Linear(_WIDTH, _WIDTH)
-        self.mlp = nn.Sequential(
-            nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, 2 * _WIDTH), nn.ReLU(), nn.Linear(2 * _WIDTH, _WIDTH)
-        )
-
-    def forward(self, x: Any, bias: Any) -> Any:
-        query, key, value = self.project(self.before(x)).unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
-        weights = (query @ key.transpose(-1, -2) * (_WIDTH // _HEADS) ** -0.5 + bias).softmax(-1)
-        x = x + self.merge((weights @ value).transpose(1, 2).flatten(2))
-        return x + self.mlp(x)
 
 
 class RelationModel(nn.Module):  # type: ignore[misc]
@@ -40,7 +24,7 @@ class RelationModel(nn.Module):  # type: ignore[misc]
         self.meaning = nn.Linear(24, _WIDTH, bias=False)
         self.pair = nn.Sequential(nn.Linear(24, _PAIR), nn.ReLU(), nn.Linear(_PAIR, _PAIR), nn.ReLU())
         self.bias = nn.Linear(_PAIR, _LAYERS * _HEADS)
-        self.layers = nn.ModuleList(_Layer() for _ in range(_LAYERS))
+        self.layers = nn.ModuleList(BiasedLayer(_WIDTH, _HEADS) for _ in range(_LAYERS))
         self.after = nn.LayerNorm(_WIDTH)
         self.answers = nn.Linear(_WIDTH, len(OUTPUTS))
         self.ends = nn.Linear(_WIDTH, 2 * _PAIR)

@@ -1,8 +1,5 @@
 """Trains both networks together, so that the detector's features hold what the relation model needs."""
 
-import math
-import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,22 +13,19 @@ from torch.nn.utils.rnn import pad_sequence
 
 from screens.perception.networks.detector import CELL, decode
 from screens.perception.networks.relations import Part, network_inputs
+from training.shipped.checkpoints import BFLOAT16, Run
 from training.shipped.perception.detector import Detector
 from training.shipped.perception.losses import detector_losses, relation_losses
 from training.shipped.perception.relations import RelationModel
 from training.shipped.perception.samples import ZOOMS, Sample, varied
 from training.shipped.perception.targets import FALSE, IGNORED, cell_targets, part_targets, shown_parts
-from vga_common.outputs import replacing
 from vga_common.pins import DETECTOR_BACKBONE, pinned_file
 
 _BATCH = 4
 _RATE = 1.2e-3
-_WARM_UP = 200
 _REAL_SHARE = 0.35
 _REAL_FROM = 0.125  # of the run; the few real screens are worth more once the basics are learnt
 _OWN_DETECTIONS_FROM = 0.2  # of the run; before that, the detector's findings are mostly noise
-_SAVE_EVERY = 250
-_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # Without these instructions it is slower.
 
 
 class Networks(torch.nn.Module):  # type: ignore[misc]
@@ -58,46 +52,25 @@ def train(samples: Sequence[Sample], steps: int, checkpoint: Path) -> Networks:
     networks = Networks()
     trained = [weight for weight in networks.parameters() if weight.requires_grad]
     groups = [
-        {"params": [w for w in trained if (w.ndim > 1) == decays], "weight_decay": 0.05 * decays}
+        {
+            "params": [w for w in trained if (w.ndim > 1) == decays],
+            "weight_decay": 0.05 * decays,
+            "peak": _RATE,
+        }
         for decays in (True, False)
     ]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
-    done = 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint)
-        networks.load_state_dict(saved["networks"])
-        optimizer.load_state_dict(saved["optimizer"])
-        done = saved["step"]
-    totals: Counter[str] = Counter()
-    started = time.monotonic()
-    for step, batch in enumerate(_batches(samples, done, steps), done + 1):
-        for group in optimizer.param_groups:
-            # The rate is level and then falls, so a run can be made longer until the fall begins.
-            group["lr"] = _RATE * min(step / _WARM_UP, 1, 1.01 - math.sqrt(max(step / steps - 0.6, 0) / 0.4))
-        losses = _losses(
-            networks, batch, step > _OWN_DETECTIONS_FROM * steps, np.random.default_rng([1, step])
-        )
-        optimizer.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()
-        torch.nn.utils.clip_grad_norm_(trained, 5)
-        optimizer.step()
-        totals.update({name: loss.item() / _SAVE_EVERY for name, loss in losses.items()})
-        if step % _SAVE_EVERY == 0 or step == steps:
-            with replacing(checkpoint) as partial:
-                torch.save(
-                    {"networks": networks.state_dict(), "optimizer": optimizer.state_dict(), "step": step},
-                    partial,
-                )
-            means = " ".join(f"{name} {total:.3f}" for name, total in totals.items())
-            print(f"step {step} of {steps}, {time.monotonic() - started:.0f} s: {means}", flush=True)
-            totals.clear()
+    run = Run(networks, optimizer, steps, checkpoint)
+    for batch in _batches(samples, run.done, steps):
+        random = np.random.default_rng([1, run.done])
+        run.step(_losses(networks, batch, run.done > _OWN_DETECTIONS_FROM * steps, random))
     return networks.eval()
 
 
 def _losses(
     networks: Networks, batch: _Batch, own_detections: bool, random: np.random.Generator
 ) -> dict[str, Any]:
-    with torch.autocast("cpu", enabled=_BFLOAT16):
+    with torch.autocast("cpu", enabled=BFLOAT16):
         features, outputs = networks.detector(batch.pixels)
     outputs, rows = outputs.float(), []
     for sample, scale, parts, predicted in zip(
@@ -116,7 +89,7 @@ def _losses(
         for name in rows[0]
     }
     inputs = (padded[name] for name in ("boxes", "points", "traits", "words", "padding"))
-    with torch.autocast("cpu", enabled=_BFLOAT16):
+    with torch.autocast("cpu", enabled=BFLOAT16):
         answers, links = networks.relations(features, *inputs)
     return detector_losses(outputs, batch.cells) | relation_losses(answers.float(), links.float(), padded)
 
@@ -147,7 +120,7 @@ def _batches(samples: Sequence[Sample], done: int, steps: int) -> Iterator[_Batc
         pixels = (
             torch.from_numpy(np.stack(padded))
             .permute(0, 3, 1, 2)
-            .to(torch.bfloat16 if _BFLOAT16 else torch.float32)
+            .to(torch.bfloat16 if BFLOAT16 else torch.float32)
         )
         return _Batch(chosen, pixels, list(scales), list(parts), cells)
 

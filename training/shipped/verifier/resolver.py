@@ -128,4 +128,5 @@ class _Spans(nn.Module):  # type: ignore[misc]
 
 
 def _shifted(x: Any, steps: tuple[int, ...]) -> Any:
-    return torch.cat([x.roll(step, 1) for step in steps], -1)
+    padded = functional.pad(x, (0, 0, 3, 3))
+    return torch.cat([padded[:, 3 + step : step - 3 or None] for step in steps], -1)

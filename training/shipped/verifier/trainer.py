@@ -1,8 +1,5 @@
 """Trains the encoder and the resolver together, a screen with all of its requests at a time."""
 
-import math
-import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
@@ -14,18 +11,15 @@ from torch.nn.utils.rnn import pad_sequence
 from screens.grounding.layout import Layout
 from screens.grounding.resolver.inputs import windows
 from screens.language.encoder import WIDTH
+from training.shipped.checkpoints import BFLOAT16, Run
 from training.shipped.verifier.data.pages import Page
 from training.shipped.verifier.encoder import Encoder
 from training.shipped.verifier.losses import parser_losses, resolver_losses
 from training.shipped.verifier.resolver import Resolver
 from training.shipped.verifier.targets import targets
-from vga_common.outputs import replacing
 
 _ENCODER_RATE, _RATE = 7e-5, 7e-4
-_WARM_UP = 150
 _USUAL_CLAUSES = 30
-_SAVE_EVERY = 250
-_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class Networks(torch.nn.Module):  # type: ignore[misc]
@@ -46,7 +40,7 @@ class Networks(torch.nn.Module):  # type: ignore[misc]
         }
         inputs |= {name: torch.from_numpy(array) for name, array in window.arrays.items()}
         inputs["present"] = pad_sequence([torch.ones(len(t.tokens.ids)) for t in resolved], batch_first=True)
-        with torch.autocast("cpu", enabled=_BFLOAT16):
+        with torch.autocast("cpu", enabled=BFLOAT16):
             encoded = self.encoder.encode([*asked.values(), *window.strings])
             outputs = dict(zip(asked, encoded, strict=False))
             clauses = pad_sequence([outputs[target.tokens.text] for target in resolved], batch_first=True)
@@ -77,32 +71,10 @@ def train(draw: Callable[[Random], Page], steps: int, checkpoint: Path) -> Netwo
         {"params": [w for w in fresh if w.ndim <= 1], "peak": _RATE, "weight_decay": 0},
     ]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
-    done = 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint)
-        networks.load_state_dict(saved["networks"])
-        optimizer.load_state_dict(saved["optimizer"])
-        done = saved["step"]
-    else:
+    run = Run(networks, optimizer, steps, checkpoint)
+    if not run.done:
         networks.whiten([draw(Random(-number)) for number in range(1, 30)])
-    totals: Counter[str] = Counter()
-    started = time.monotonic()
-    for step in range(done + 1, steps + 1):
-        for group in optimizer.param_groups:
-            # The rate is level and then falls, so a run can be made longer until the fall begins.
-            falling = 1.01 - math.sqrt(max(step / steps - 0.5, 0) / 0.5)
-            group["lr"] = group["peak"] * min(step / _WARM_UP, 1, falling)
-        losses = networks.losses(draw(Random(step)))
-        optimizer.zero_grad()
-        (torch.stack(list(losses.values())).sum() / _USUAL_CLAUSES).backward()
-        torch.nn.utils.clip_grad_norm_(networks.parameters(), 3, foreach=True)
-        optimizer.step()
-        totals.update({name: loss.item() / _USUAL_CLAUSES / _SAVE_EVERY for name, loss in losses.items()})
-        if step % _SAVE_EVERY == 0 or step == steps:
-            with replacing(checkpoint) as partial:
-                state = {"networks": networks.state_dict(), "optimizer": optimizer.state_dict(), "step": step}
-                torch.save(state, partial)
-            means = " ".join(f"{name} {total:.3f}" for name, total in sorted(totals.items()))
-            print(f"step {step} of {steps}, {time.monotonic() - started:.0f} s: {means}", flush=True)
-            totals.clear()
+    while run.done < steps:
+        losses = networks.losses(draw(Random(run.done)))
+        run.step({name: loss / _USUAL_CLAUSES for name, loss in losses.items()})
     return networks.eval()

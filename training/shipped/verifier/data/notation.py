@@ -4,10 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args
 
-from screens.language.query import Comparison, Condition, Demand, Place, Scope, Span, Task, Test
-
-CONDITIONS: tuple[Test, ...] = tuple(name for group in get_args(Condition) for name in get_args(group))
-TESTS: tuple[Test, ...] = (*get_args(Demand), *CONDITIONS)
+from screens.language.query import Comparison, Condition, Place, Scope, Span, Task, Test
 
 _TASKS: dict[str, Task] = {"tap": "locate", "ask": "answer", "T": "check", "F": "check"}
 _REFERENCE = r'\d+(?:"[^"]+")?'
@@ -78,7 +75,7 @@ def _clauses(program: str) -> tuple[tuple[Clause, ...], set[str]]:
             raise NotationError("a clause is `[not] [scope] test elements [elements]`")
         fields: Any = found.groups()
         negated, scope, test, subject, other, joint = fields
-        if (scope or "one") not in get_args(Scope) or test not in TESTS:
+        if (scope or "one") not in get_args(Scope) or test not in get_args(Test):
             raise NotationError(f"unknown scope or test in `{found[0].strip()}`")
         if ("/" if scope else ",") in re.sub('"[^"]+"', "", subject):
             raise NotationError("a list `1,2` needs a scope, and choices `1/2` have none")
@@ -115,7 +112,7 @@ def _unmarked(marked: str) -> tuple[str, tuple[Span, ...], tuple[Span, ...]]:
 
 def _check(clause: Clause, tag: str, literals: int) -> None:
     test, compares = clause.test, clause.test in get_args(Comparison)
-    if (tag == "tap") != (test == "tap") or (tag in "TF") != (test in CONDITIONS):
+    if (tag == "tap") != (test == "tap") or (tag in "TF") != (test in get_args(Condition)):
         raise NotationError(f"`{test}` does not go with `{tag}`")
     paired = test in (*get_args(Place), "difference") or (compares and not literals)
     if paired != (clause.other is not None):
