@@ -1,213 +1,231 @@
-"""Checking what a model said against what is on the screen."""
+"""From what the verifier makes of a request, and what a model proposes, to the reply."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
-from screens.geometry import Box
-from screens.grounding import answers, claims
-from screens.grounding.finding import Finding, Status, Target
-from screens.grounding.locate.locator import Locator
-from screens.grounding.mentions import (
-    Hit,
-    Place,
-    element_at,
-    find_text,
-    places,
-    quotes,
-    without_places,
-    words,
-)
-from screens.language.query import Task
-from screens.perception.document import Element
+from screens.grounding import calibration
+from screens.grounding.calibration import Thresholds
+from screens.grounding.choices import Seen, whole
+from screens.grounding.finding import Finding, Status, finding, target_at, target_of
+from screens.grounding.layout import Layout
+from screens.grounding.logic import called, holder, unmatched
+from screens.grounding.mentions import element_at
+from screens.grounding.proposal import Proposal, is_refusal
+from screens.grounding.verdict import Opinion, decide
+from screens.grounding.verifier import Candidate, Candidates, Verifier, tap_group
+from screens.language.numbers import numbers
+from screens.language.query import Clause, Query
+from screens.language.values import compare
+from screens.language.words import find, quotes
 from screens.perception.text.ocr import can_spell
-from screens.referents import describe, position
-from screens.screen import HierarchyUse, Screen
+from screens.referents import describe
+from screens.screen import Screen
 
 NOT_ON_SCREEN = "That is not on this screen."
-_UNREADABLE = "This screen or question is in a script that cannot be read, so nothing was found."
+_CANNOT_TELL = "That cannot be told from this screen."
+_NOTHING_FITS = "No element of the screen fits the request."
+_UNSURE = "It is the likeliest element, but not sure enough."
+_UNCONFIRMED = "The screen's elements do not confirm the model's reply."
 _BLANK = "The screenshot is blank, as that of a secure window is, so it shows nothing about the app."
+_UNREADABLE = "The screen or the request is in a script that cannot be read, so an absence cannot be shown."
 
-# A point is only as good as the model that wrote it, so these are priors and not measurements.
-_POINT_AND_LABEL = 0.95
-_POINT_ON_ELEMENT = 0.85
-_BARE_POINT = 0.5
-_CONTRADICTED = 0.2
-_MAX_POINTS = 8
+_RULED_OUT = 0.01
+_MAX_REFERENTS = 50
+
+
+class Grounded(NamedTuple):
+    finding: Finding
+    settled: bool = True
+    """False if a model's proposal could improve it."""
 
 
 class Grounder:
-    def __init__(self, locator: Locator, coordinate_scale: int | None) -> None:
-        self._locator = locator
-        self._scale = coordinate_scale
-        self._reader = answers.Reader()
+    """Thread-safe."""
 
-    def read(self, screen: Screen, task: Task, said: str) -> HierarchyUse:
-        """Reads as much of the screen as checking `said` takes: for a point, only the band around it."""
-        pointed = self._points(screen, said) if task == "locate" else []
-        for box in [place.box for place in pointed] or [Box(0, 0, *screen.size)]:
-            screen.elements_near(box)
-        return screen.hierarchy_use
+    def __init__(self, verifier: Verifier) -> None:
+        self.verifier = verifier
+        self.calibration = calibration.shipped()
 
-    def locate(self, screen: Screen, request: str, said: str = "") -> Finding:
-        """Finds what to tap. It tries the model's point, then a label that it quotes, then the locator."""
-        pointed = self._points(screen, said)
-        if pointed and (finding := self._follow_point(screen, said, pointed)):
-            return finding
-        refused = answers.is_refusal(said)
-        ranked = self._locator.rank(screen, request)
-        named = () if refused else _named(said, [element for element, _ in ranked])
-        if named:
-            # The target is wrong only if the model and the locator are both wrong, so their doubts multiply.
-            doubt = (1 - dict(ranked).get(named[0].element, 0)) * (1 - _BARE_POINT)
-            targets = tuple(_of_hit(screen, hit, 1 - doubt) for hit in named)
-            sure = self._locator.locate(screen, request).element is not None and not named[0].element.dimmed
-            return _finding(said, targets[0].text, "grounded" if sure else "unverified", targets)
-        choice = self._locator.locate(screen, request)
-        if choice.element is None or (refused and not choice.sure):
-            return _absent(screen, request)
-        target = _of_element(screen, choice.element, choice.confidence)
-        answer = f"Tap {describe(choice.element, screen)}."
-        others = [
-            _of_hit(screen, hit, hit.likeness)
-            for hit in _named(answer, screen.elements)
-            if hit.text not in target.text
-        ]
-        status: Status = "grounded" if choice.sure else "unverified"
-        return _finding(answer, target.text or choice.element.kind, status, (target, *others))
+    def check(self, screen: Screen, query: Query, opinion: Opinion | None = None) -> Grounded:
+        if screen.document.blank:
+            return Grounded(finding(_CANNOT_TELL, None, "unverified", _BLANK))
+        clauses = [self.verifier.weigh(screen, readings) for readings in query.clauses]
+        verdict = decide(query, clauses, self.calibration, opinion)
+        truth, reason, seen, basis = verdict.outcome
+        reason = reason[0].upper() + reason[1:]
+        absent = any(clause.chances["absent"] > 0.5 for clause in clauses) if truth else basis == "absent"
+        if absent and not _is_legible(screen, query.clauses[0][0].text):
+            truth, reason = None, _UNREADABLE
+        targets = [target_of(screen, one, max(verdict.chance, 1 - verdict.chance)) for one in _shown(seen)]
+        if truth is None:
+            return Grounded(finding(_CANNOT_TELL, None, "unverified", reason, targets), basis != "open")
+        word, status = "Yes" if truth else "No", _status(verdict.proved)
+        found = finding(f"{word}. {reason}", word.lower(), status, reason, targets)
+        return Grounded(found.model_copy(update={"verdict": truth}))
 
-    def answer(
-        self, screen: Screen, question: str, said: str, logprobs: Sequence[float], overrule: bool
+    def locate(self, screen: Screen, request: str, proposal: Proposal | None = None) -> Grounded:
+        if screen.document.blank:
+            return Grounded(finding(_CANNOT_TELL, None, "unverified", _BLANK))
+        limits, layout = self.calibration.locate, self.verifier.layout(screen)
+        candidates = self.verifier.locate(screen, request)
+        best = _best(candidates, limits)
+        pointed = (
+            self._pointed(screen, request, candidates, proposal) if proposal and proposal.points else None
+        )
+        if pointed:
+            return Grounded(pointed)
+        if not best:
+            return Grounded(_absent(screen, request), False)
+        element = screen.elements[best.seen[0].element]
+        doubt = _obstacle(layout, best.seen[0].element) or _misspelt(layout, request)
+        if proposal and (proposal.points or is_refusal(proposal.said)):
+            doubt = doubt or "The model disagrees."
+        doubt = doubt or (_UNSURE if best.chance < limits.sure else None)
+        target = target_of(screen, best.seen[0], limits.confidence(best.chance))
+        answer = f"Tap {describe(element, screen)}."
+        return Grounded(
+            finding(answer, target.text or element.kind, _status(not doubt), doubt, [target]), not doubt
+        )
+
+    def answer(self, screen: Screen, question: str, proposal: Proposal | None = None) -> Grounded:
+        if screen.document.blank:
+            return Grounded(finding(_CANNOT_TELL, None, "unverified", _BLANK))
+        limits, layout = self.calibration.answer, self.verifier.layout(screen)
+        candidates = self.verifier.answer(screen, question)
+        best, explain = _best(candidates, limits), candidates.open > 0.5
+        if proposal and proposal.words:
+            refused = is_refusal(proposal.words)
+            agreed = next((c for c in candidates.ranked if _says(layout, proposal.words, c)), None)
+            if agreed and agreed.chance >= limits.agreed and not explain:
+                return Grounded(self._answered(screen, question, agreed, limits.agreed, proposal))
+            # The screen overrules a model where it is sure, and a refusal where it has an answer at all.
+            overruled = (
+                best.chance >= (0 if refused else 0.5)
+                if best
+                else not explain and _none(candidates) >= limits.sure
+            )
+            if proposal.sent or explain or not overruled:
+                return Grounded(
+                    self._unconfirmed(screen, question, candidates, proposal, refused and not best)
+                )
+        if explain and not proposal:
+            return Grounded(finding(_CANNOT_TELL, None, "unverified", "It asks for an explanation."), False)
+        if not best:
+            return Grounded(_absent(screen, question), _none(candidates) >= limits.sure)
+        return Grounded(self._answered(screen, question, best, limits.sure), best.chance >= 0.5)
+
+    def _answered(
+        self, screen: Screen, question: str, best: Candidate, enough: float, proposal: Proposal | None = None
     ) -> Finding:
-        """Checks the model's answer. With `overrule`, a likelier one from the layout, or none, wins."""
-        if screen.document.blank:
-            return _finding(_BLANK, None, "unverified")
-        pointed = self._points(screen, said)
-        if pointed and (finding := self._follow_point(screen, said, pointed)):
-            return finding
-        opinion = self._reader.read(screen.elements, screen.size, question)
-        reading = answers.compare(screen.elements, question, without_places(said), logprobs, opinion)
-        legible = _is_legible(screen, question)
-        if reading.refused and not (overrule and legible):
-            return _finding(said, None, "not_on_screen" if legible else "unverified")
-        if overrule and legible:
-            source, confidence = answers.decide(reading, opinion)
-        elif reading.complete:
-            source, confidence = "model", (1 + opinion.support(reading.short)) / 2
-        else:
-            source, confidence = "model", _CONTRADICTED
-        status: Status = "grounded" if confidence >= answers.SURE else "unverified"
-        if source == "none":
-            return _finding(NOT_ON_SCREEN, None, "not_on_screen")
-        if source == "layout" and reading.rival:
-            text = reading.rival.text
-            return _finding(text, text, status, (_of_hit(screen, reading.rival, confidence),))
-        targets = tuple(_of_hit(screen, hit, confidence) for hit in reading.hits)
-        return _finding(said, reading.short or None, status if reading.complete else "unverified", targets)
+        assert best.text
+        layout = self.verifier.layout(screen)
+        doubt = _misspelt(layout, question) or (_UNSURE if best.chance < enough else None)
+        # A model's sentence is kept only if its other numbers and quotations are on the screen too.
+        wrong = proposal and unmatched(layout, Clause(proposal.words, find(best.text, proposal.words)))
+        said = proposal.said if proposal and (proposal.sent or not wrong) else best.text
+        if wrong and said != best.text:
+            doubt = f'"{wrong}" is not on this screen.'
+        confidence = self.calibration.answer.confidence(best.chance)
+        return finding(
+            said,
+            best.text,
+            _status(not doubt),
+            doubt,
+            [target_of(screen, s, confidence) for s in _shown(best.seen)],
+        )
 
-    def check(self, screen: Screen, statement: str, model_odds: float, calibrated: bool) -> Finding:
-        if screen.document.blank:
-            return _finding(_BLANK, None, "unverified")
-        signals = claims.gather(self._locator, self._reader, screen, statement)
-        verdict, sure = claims.judge(signals, model_odds, calibrated)
-        if verdict is None or not _is_legible(screen, statement):
-            return _finding("That cannot be told from this screen.", None, "unverified")
-        word = "Yes" if verdict else "No"
-        if signals.subject:
-            answer = f"{word}. See {describe(signals.subject, screen)}."
-            targets = (_of_element(screen, signals.subject, signals.subject_confidence),)
-            return _finding(answer, word.lower(), "grounded" if sure else "unverified", targets, verdict)
-        if verdict == signals.negated:  # The verdict rests on something not being there.
-            return _finding(f"{word}. {NOT_ON_SCREEN}", None, "not_on_screen", verdict=verdict)
-        return _finding(f"{word}.", word.lower(), "unverified", verdict=verdict)
+    def _unconfirmed(
+        self, screen: Screen, question: str, candidates: Candidates, proposal: Proposal, absent: bool
+    ) -> Finding:
+        """The model's own words, with the elements that they name."""
+        if absent and candidates.open <= 0.5:
+            return _absent(screen, question).model_copy(update={"answer": proposal.said})
+        phrases = [quote.text for quote in quotes(proposal.words)[:8]] or [proposal.words[:200]]
+        named = filter(None, (holder(self.verifier.layout(screen), phrase) for phrase in phrases))
+        guide = candidates.guide.seen if candidates.guide and candidates.guide.chance > 0.5 else ()
+        targets = [target_of(screen, seen, 0.5) for seen in _shown((*guide, *named))]
+        short = proposal.words.rstrip(".") if len(proposal.words.split()) <= 12 else None
+        return finding(proposal.said, short, "unverified", _UNCONFIRMED, targets)
 
-    def _points(self, screen: Screen, said: str) -> list[Place]:
-        return places(said, self._scale, screen.size)[:_MAX_POINTS] if self._scale else []
-
-    def _follow_point(self, screen: Screen, said: str, pointed: Sequence[Place]) -> Finding | None:
-        """Checks the model's point against the elements near it. None if the label it quotes is elsewhere."""
-        first, *rest = (_snap(screen, place.box) for place in pointed)
-        target, element, near = first
-        confidence = target.confidence
-        if (labels := quotes(said)) and words(labels[0].text):
-            label = min(labels, key=lambda quote: abs(quote.end - pointed[0].start)).text
-            if element and (find_text(label, [element]) or words(label) == words(element.name)):
-                confidence = _POINT_AND_LABEL
-            elif element is None or element.text or not find_text(label, near):
-                if find_text(label, screen.elements) and (element is None or not find_text(label, near)):
-                    return None
-                # An icon has no text to contradict the name that the model gives it.
-                confidence = _CONTRADICTED if element and element.text else _BARE_POINT
-        sure = confidence >= _POINT_ON_ELEMENT
-        targets = (target.model_copy(update={"confidence": confidence}), *(other for other, _, _ in rest))
-        return _finding(said, target.text or None, "grounded" if sure else "unverified", targets)
-
-
-def _finding(
-    answer: str,
-    short: str | None,
-    status: Status,
-    targets: Sequence[Target] = (),
-    verdict: bool | None = None,
-) -> Finding:
-    first = targets[0] if targets else None
-    return Finding(
-        answer=answer,
-        short_answer=short,
-        status=status,
-        target=first,
-        referents=list(targets),
-        verdict=verdict,
-    )
+    def _pointed(
+        self, screen: Screen, request: str, candidates: Candidates, proposal: Proposal
+    ) -> Finding | None:
+        """The model's point, held against the request. None if the screen rules it out."""
+        box, limits, layout = proposal.points[0], self.calibration.locate, self.verifier.layout(screen)
+        element = element_at(box, screen.elements, screen.size)
+        if element is None:
+            reason = "The model points where no element was found."
+            return finding(
+                proposal.said, None, "unverified", reason, [target_at(screen, None, box, box.center, "", 0.5)]
+            )
+        index = element.id - 1
+        group = tap_group(layout, index)
+        support = sum(
+            c.chance for c in candidates.ranked if c.seen and tap_group(layout, c.seen[0].element) == group
+        )
+        # An icon may well be something that we have no name for.
+        if (
+            support < _RULED_OUT
+            and element.text
+            and candidates.ranked
+            and candidates.ranked[0].chance >= limits.sure
+        ):
+            return None
+        doubt = _obstacle(layout, index) or _misspelt(layout, request)
+        doubt = doubt or (_UNCONFIRMED if support < limits.agreed else None)
+        # In a picture, a slider or a paragraph the exact spot matters, so the model's point is kept.
+        wide = element.kind in ("image", "slider") or len(element.lines) > 1
+        tap = box.center if wide and element.box.contains(*box.center) else element.tap
+        text = whole(layout, index).text
+        target = target_at(screen, element, element.box, tap, text, max(limits.confidence(support), 0.5))
+        return finding(proposal.said, text or None, _status(not doubt), doubt, [target])
 
 
-def _of_element(screen: Screen, element: Element, confidence: float) -> Target:
-    return _target(screen, element, confidence, element.text or element.name, element.tap, element.box)
+def _status(sure: bool) -> Status:
+    return "grounded" if sure else "unverified"
 
 
-def _of_hit(screen: Screen, hit: Hit, confidence: float) -> Target:
-    return _target(screen, hit.element, confidence, hit.text, hit.tap, hit.box)
+def _none(candidates: Candidates) -> float:
+    return sum(candidate.chance for candidate in candidates.ranked if candidate.text is None)
 
 
-def _target(
-    screen: Screen, element: Element | None, confidence: float, text: str, tap: tuple[int, int], box: Box
-) -> Target:
-    """`element` is None when the model points where no element was found."""
-    x, y = (min(max(value, 0), side - 1) for value, side in zip(tap, screen.size, strict=True))
-    return Target(
-        text=text,
-        tap=(x, y),
-        tap_normalized=(round(x / screen.size[0], 4), round(y / screen.size[1], 4)),
-        bounds=box.clipped(screen.size),
-        color=element.color if element else "",
-        position=position(box, screen.size),
-        evidence=element.evidence if element else "model",
-        confidence=round(confidence, 3),
-    )
+def _best(candidates: Candidates, limits: Thresholds) -> Candidate | None:
+    """None if what was asked for is not on the screen."""
+    present = (candidate for candidate in candidates.ranked if candidate.text is not None)
+    return next(present, None) if _none(candidates) < limits.absent else None
 
 
-def _snap(screen: Screen, box: Box) -> tuple[Target, Element | None, Sequence[Element]]:
-    near = screen.elements_near(box)
-    element = element_at(box, near, screen.size)
-    if element is None:
-        return _target(screen, None, _BARE_POINT, "", box.center, box), None, near
-    # In a picture, a slider or a paragraph the exact spot matters, so the model's point is kept.
-    wide = element.kind in ("image", "slider") or len(element.lines) > 1
-    tap = box.center if wide and element.box.contains(*box.center) else element.tap
-    confidence = _BARE_POINT if element.dimmed else _POINT_ON_ELEMENT
-    return _target(screen, element, confidence, element.text or element.name, tap, element.box), element, near
+def _shown(seen: tuple[Seen, ...]) -> list[Seen]:
+    return [one for one in dict.fromkeys(seen) if one.element >= 0][:_MAX_REFERENTS]
 
 
-def _named(said: str, elements: Sequence[Element]) -> tuple[Hit, ...]:
-    """Finds the labels that `said` quotes. Empty if the first, which is the one to tap, is missing."""
-    found = [find_text(quote.text, elements) for quote in quotes(said)[:8]]
-    return tuple(hits[0] for hits in found if hits) if found and found[0] else ()
+def _says(layout: Layout, said: str, candidate: Candidate) -> bool:
+    if not candidate.text or compare(candidate.text, "=", said.rstrip("."), layout.comma):
+        return bool(candidate.text)
+    # The words may match where a sign does not.
+    signs = {number.negative for number in numbers(candidate.text)} <= {
+        number.negative for number in numbers(said)
+    }
+    return signs and find(candidate.text, said) is not None
+
+
+def _obstacle(layout: Layout, index: int) -> str | None:
+    """Why a tap there would do nothing."""
+    element, name = layout.elements[index], called(layout, index)
+    problem = "covered" if element.covered else "disabled" if element.enabled is False else ""
+    return f"{name[0].upper()}{name[1:]} is {problem}." if problem else None
+
+
+def _misspelt(layout: Layout, request: str) -> str | None:
+    lacking = unmatched(layout, Clause(request))
+    return lacking and f'"{lacking[:60]}" is not on this screen as written.'
 
 
 def _absent(screen: Screen, request: str) -> Finding:
     if _is_legible(screen, request):
-        return _finding(NOT_ON_SCREEN, None, "not_on_screen")
-    return _finding(_BLANK if screen.document.blank else _UNREADABLE, None, "unverified")
+        return finding(NOT_ON_SCREEN, None, "not_on_screen", _NOTHING_FITS)
+    return finding(_CANNOT_TELL, None, "unverified", _UNREADABLE)
 
 
-def _is_legible(screen: Screen, question: str) -> bool:
+def _is_legible(screen: Screen, request: str) -> bool:
     """Whether OCR or a hierarchy gives the script of both. If not, finding nothing shows no absence."""
-    return screen.legible and (can_spell(question) or screen.hierarchy_use == "used")
+    return screen.legible and (can_spell(request) or screen.hierarchy_use == "used")

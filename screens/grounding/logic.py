@@ -168,10 +168,8 @@ def _guarded(layout: Layout, clause: Clause, outcome: Outcome) -> Outcome:
     """What a clause spells out is checked letter by letter, whatever the network made of it."""
     if outcome.basis == "absent":
         for quote in quotes(clause.text):
-            if (index := _holder(layout, quote.text)) is not None:
-                return Outcome(
-                    None, f"The screen does show {called(layout, index)}.", (whole(layout, index),)
-                )
+            if seen := holder(layout, quote.text):
+                return Outcome(None, f"The screen does show {called(layout, seen.element)}.", (seen,))
         return outcome
     if (lacking := unmatched(layout, clause)) is not None:
         basis: Basis = "shown" if numbers(lacking) else "open"
@@ -183,7 +181,7 @@ def unmatched(layout: Layout, clause: Clause) -> str | None:
     """A quotation or a number in the clause, other than its value, that the screen lacks."""
     start, end = clause.claimed or (0, 0)
     for quote in quotes(clause.text):
-        if not (quote.start < end and start < quote.end) and _holder(layout, quote.text) is None:
+        if not (quote.start < end and start < quote.end) and holder(layout, quote.text) is None:
             return quote.text
     for number in numbers(clause.text):
         written = clause.text[number.start : number.end]
@@ -199,5 +197,7 @@ def _is_shown(layout: Layout, written: str) -> bool:
     return any(compare(one, "=", written, layout.comma) is not False for one in shown)
 
 
-def _holder(layout: Layout, phrase: str) -> int | None:
-    return next((i for i, element in enumerate(layout.elements) if find(phrase, element.text)), None)
+def holder(layout: Layout, phrase: str) -> Seen | None:
+    """The first element that has the phrase."""
+    found = ((index, e.text, find(phrase, e.text)) for index, e in enumerate(layout.elements))
+    return next((Seen(index, text[slice(*at)]) for index, text, at in found if at), None)

@@ -56,6 +56,15 @@ class Verifier:
     def parse(self, request: str, task: Task | None = None) -> Query:
         return parse(self._encoder, request, task)
 
+    def layout(self, screen: Screen) -> Layout:
+        return self.resolver.prepared(screen)[0]
+
+    def members(self, screen: Screen, request: str) -> tuple[list[Seen], float]:
+        """All that the request means, and the chance that this is just the right list."""
+        resolution = self.resolver.resolve(screen, request)
+        best = max(choices(resolution, Form("all", "read")), key=lambda choice: choice.chance)
+        return list(best.subject), best.chance
+
     def weigh(self, screen: Screen, readings: tuple[Clause, ...]) -> Weighed:
         plain = self.resolver.resolve(screen, readings[0].text)
         chances = dict.fromkeys(("true", "absent", "false", "open", "unknown"), 0.0)

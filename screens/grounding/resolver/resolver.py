@@ -78,7 +78,7 @@ class Resolver:
 
     def resolve(self, screen: Screen, clause: str) -> Resolution:
         """The screen must have an element."""
-        layout, parts = self._windows(screen)
+        layout, parts = self.prepared(screen)
         (asked,) = self._encoder.encode([clause], REQUEST_TOKENS)
         pointers, seen, opinions = np.empty((len(layout.elements), 3), np.float32), [], []
         for number, window in enumerate(interruptible(parts)):
@@ -102,7 +102,7 @@ class Resolver:
             layout, subject, other, _chance(pointers[:, 2]), float(_chance(summary[-1])), summary[:-1], seen
         )
 
-    def _windows(self, screen: Screen) -> tuple[Layout, list[Window]]:
+    def prepared(self, screen: Screen) -> tuple[Layout, list[Window]]:
         with self._lock:
             known = self._screens.get(screen)
         if known is None:

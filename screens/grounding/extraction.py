@@ -1,0 +1,131 @@
+"""Fills a JSON Schema from a screen. Each value is asked for as a question would be, so no model writes any."""
+
+import json
+from collections.abc import Sequence
+
+from pydantic import JsonValue
+
+from screens.grounding import facts
+from screens.grounding.choices import Seen
+from screens.grounding.finding import Finding, Target, finding, target_of
+from screens.grounding.grounder import Grounder
+from screens.grounding.layout import Layout
+from screens.grounding.schemas import Field
+from screens.language.numbers import amount, numbers
+from screens.language.words import spelling
+from screens.screen import Screen
+from vga_common.work import interruptible
+
+
+def extract(grounder: Grounder, screen: Screen, schema: Field) -> Finding:
+    if screen.document.blank:
+        return finding(
+            "null", None, "unverified", "The screenshot is blank, so it shows nothing about the app."
+        )
+    reader = _Reader(grounder, screen)
+    data = reader.read(schema, "")
+    reason = f"Not sure of: {', '.join(reader.doubts[:8])}." if reader.doubts else None
+    if not screen.legible:
+        reason = "Much of the screen is in a script that cannot be read."
+    status = "unverified" if reason else "grounded" if reader.targets else "not_on_screen"
+    reason = reason or (None if reader.targets else "None of those values is on this screen.")
+    found = finding(json.dumps(data, ensure_ascii=False), None, status, reason, reader.targets)  # type: ignore[arg-type]
+    return found.model_copy(update={"data": data})
+
+
+class _Reader:
+    def __init__(self, grounder: Grounder, screen: Screen) -> None:
+        self._verifier, self._limits, self._screen = grounder.verifier, grounder.calibration.answer, screen
+        self._layout = grounder.verifier.layout(screen)
+        self.targets: list[Target] = []
+        self.doubts: list[str] = []
+
+    def read(self, field: Field, owner: str) -> JsonValue:
+        if field.items:
+            return self._rows(field.name, field.items)
+        if field.kind == "object":
+            return {
+                key: self.read(own, field.name if field.nested else "")
+                for key, own in interruptible(field.fields.items())
+            }
+        ranked = self._verifier.answer(self._screen, f"{owner} {field.name}".strip()).ranked
+        if not ranked or ranked[0].chance < self._limits.sure:
+            self.doubts.append(field.name)
+        if not ranked or ranked[0].text is None:
+            return None
+        best = ranked[0]
+        seen = Seen(best.seen[0].element if best.seen else -1, best.text or "")
+        return self._value(field, seen, best.chance)
+
+    def _rows(self, name: str, item: Field) -> JsonValue:
+        fields = item.fields if item.kind == "object" else {"": item}
+        columns = {}
+        for key, field in interruptible(fields.items()):
+            asked = f"{field.name} of each of the {name}" if key else f"List all the {name}"
+            columns[key], chance = self._verifier.members(self._screen, asked)
+            if chance < self._limits.sure:
+                self.doubts.append(field.name or name)
+        rows = _aligned(self._layout, columns)
+        values = [
+            {key: self._value(f, row[key], 1) if key in row else None for key, f in fields.items()}
+            for row in rows
+        ]
+        return [row if item.kind == "object" else row[""] for row in values]  # type: ignore[misc]
+
+    def _value(self, field: Field, seen: Seen, chance: float) -> JsonValue:
+        value = _typed(self._layout, field, seen)
+        if value is None:
+            self.doubts.append(field.name)
+        elif seen.element >= 0:
+            self.targets.append(target_of(self._screen, seen, self._limits.confidence(chance)))
+        return value
+
+
+def _typed(layout: Layout, field: Field, seen: Seen) -> JsonValue:
+    """None if what the screen shows is not of the field's type."""
+    value: JsonValue = seen.text or None
+    if field.kind == "boolean":
+        value = (
+            facts.state_of(layout, facts.bearer(layout, seen.element, "on"), "on")
+            if seen.element >= 0
+            else None
+        )
+    elif field.kind in ("number", "integer"):
+        found, scaled = numbers(seen.text), amount(seen.text, layout.comma)
+        number = found[0].value(layout.comma) if len(found) == 1 else None
+        # 1.2K is 1200, but 5 km stays 5.
+        number = scaled.value if number is not None and scaled and not scaled.dimensions else number
+        if number is None or (field.kind == "integer" and number != number.to_integral()):
+            return None
+        value = int(number) if field.kind == "integer" else float(number)
+    if field.choices is None:
+        return value
+    return next(
+        (
+            c
+            for c in field.choices
+            if c == value or (isinstance(c, str) and spelling(c) == spelling(seen.text))
+        ),
+        None,
+    )
+
+
+def _aligned(layout: Layout, columns: dict[str, Sequence[Seen]]) -> list[dict[str, Seen]]:
+    """The fullest column gives the rows. Another's value joins the row of its item, or else the nearest one."""
+    first = max(columns, key=lambda key: len(columns[key]), default="")
+    rows = [{first: seen} for seen in columns.get(first, ())]
+    boxes = [layout.elements[row[first].element].content for row in rows]
+    by_item = {layout.items[row[first].element]: i for i, row in enumerate(rows)}
+    for key, column in columns.items():
+        for seen in interruptible(column if key != first else ()):
+            x, y = layout.elements[seen.element].content.center
+            at = by_item.get(layout.items[seen.element])
+            if at is None or key in rows[at]:
+                at = min(
+                    range(len(rows)),
+                    key=lambda i: abs(boxes[i].center[1] - y) + abs(boxes[i].center[0] - x) / 8,
+                )
+                if abs(boxes[at].center[1] - y) > 3 * boxes[at].height:
+                    continue
+            rows[at].setdefault(key, seen)
+    return rows
