@@ -27,7 +27,7 @@ def resolve_served(model: str | None, store: str | None = None, weights: bool = 
 
 
 def is_embedded(model: str | None) -> bool:
-    """Whether it is the embedded model or its base, since the shipped calibration fits both."""
+    """Whether it is the embedded model or its base, which were measured alike."""
     return model in (None, EMBEDDED_NAME, EMBEDDED_MODEL, BASE_MODEL)
 
 

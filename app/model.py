@@ -19,10 +19,16 @@ _LONG_CAPTURE = 3
 class ServedModel:
     resolved: ResolvedModel
     prompter: Prompter
-    calibrated: bool = False
-    """Whether the grounder's scorers were fitted on this model's answers and log-probabilities."""
+    on_demand: bool = False
+    """Whether it runs only for what the screen leaves open, as suits a small model on the gateway's CPU."""
     approximate: bool = False
     """Whether its accuracy was measured with int8 weights and merged patches, so that a CPU may use them."""
+
+    @property
+    def passes_above(self) -> float | None:
+        """The log-odds from which this version's "yes" may pass a statement, if that was measured."""
+        measured = (row.own.passes_above for row in reversed(self.resolved.evaluations) if row.own)
+        return next((threshold for threshold in measured if threshold is not None), None)
 
     def picture(
         self, screen: Screen, task: Task, resolution: Resolution, screen_text: bool | None

@@ -39,6 +39,8 @@ class OwnScore(Record):
     interval: tuple[float, float]
     blind: float
     """What a model that knows nothing scores on the same rows."""
+    passes_above: float | None = None
+    """For statements: the log-odds of "yes" above which it passed few enough false ones."""
 
     @property
     def is_evidence(self) -> bool:

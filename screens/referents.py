@@ -63,7 +63,7 @@ def label(element: Element) -> str:
 def describe(element: Element, screen: Screen, among: Iterable[Element] | None = None) -> str:
     """Such as: the blue "SIGN IN" text at the bottom right, next to "Already have an account?".
 
-    The neighbour comes from `among`; pass `screen.elements_near(...)` to leave the rest unread.
+    The neighbour comes from `among`, or else from all the elements.
     """
     shape = "round" if element.shape == "round" and element.kind in ("icon", "button", "image") else ""
     where = position(extent(element), screen.size)

@@ -9,7 +9,7 @@ from screens.hierarchy import Hierarchy
 from screens.image import Pixels, Screenshot
 from screens.perception.document import Document, Element
 from screens.perception.fusion import Fusion, fuse
-from screens.perception.networks.detector import Sight, look
+from screens.perception.networks.detector import look
 from screens.perception.reading import finished, read_document
 from screens.perception.regions import BoxIndex
 from screens.perception.text.lettering import without_icons
@@ -19,8 +19,6 @@ from vga_common.work import Lock
 
 HierarchyUse = Literal["used", "stale", "none"]
 
-_KEPT_BANDS = 8
-
 
 class _Pixels:
     """The work that depends on the pixels alone."""
@@ -29,7 +27,6 @@ class _Pixels:
         self._lock = Lock()
         self._pixels = pixels
         self._known = None if known is None else tuple(known)
-        self._sight: Sight | None = None
         self._read: tuple[tuple[Line, ...], list[Box], Document] | None = None
 
     @property
@@ -43,19 +40,15 @@ class _Pixels:
         """The lines, the boxes of those that could not be read, and the document before it is numbered."""
         with self._lock:
             if self._read is None:
-                lines, document = self.read_area(None)
-                unread = [line.box for line in lines if not line.text]
+                pixels = self._pixels
+                raw = read_lines(pixels) if self._known is None else self._known
+                sight = look(pixels)
+                lines = without_icons(raw, sight.icons)
+                document = read_document(pixels, lines, sight)
                 document = replace(document, blank=all(element.system for element in document.elements))
+                unread = [line.box for line in lines if not line.text]
                 self._read = tuple(line for line in lines if line.text), unread, document
-                self._sight = None  # Its features take more memory than all the rest.
             return self._read
-
-    def read_area(self, area: Box | None) -> tuple[tuple[Line, ...], Document]:
-        pixels = self._pixels
-        raw = read_lines(pixels, area) if self._known is None else self._known
-        sight = self._sight = self._sight or look(pixels)
-        lines = without_icons(raw, sight.icons)
-        return lines, read_document(pixels, lines, sight, area or Box(0, 0, pixels.shape[1], pixels.shape[0]))
 
 
 class Screen:
@@ -75,7 +68,6 @@ class Screen:
         self._nodes = hierarchy.placed(shot.size, screen_size) if hierarchy else ()
         self._pixels = _Pixels(shot.pixels, lines)
         self._fusion: Fusion | None = None
-        self._bands: dict[Box, Fusion] = {}
         self._lock = Lock()
 
     @property
@@ -111,12 +103,9 @@ class Screen:
 
     @property
     def hierarchy_use(self) -> HierarchyUse:
-        """Where only a band has been read, that band decides, so that a point stays cheap."""
         if self.hierarchy is None:
             return "none"
-        bands = [] if self._fusion else list(self._bands.values())
-        stale = bands[-1].stale if bands else self.stale
-        return "stale" if stale or not self._nodes else "used"
+        return "stale" if self.stale or not self._nodes else "used"
 
     def with_hierarchy(self, hierarchy: Hierarchy | None, screen_size: Size | None = None) -> "Screen":
         """The same screenshot; whatever either has read from the pixels serves both."""
@@ -125,30 +114,15 @@ class Screen:
         return screen
 
     def elements_near(self, box: Box) -> tuple[Element, ...]:
-        """The elements in a band across the screen around `box`: its row, and those above and below.
-
-        On a screen that has not been read yet, only that band is read.
-        """
-        width, height = self.size
+        """The elements in a band across the screen around `box`: its row, and those above and below."""
         reach = min(self.size) // 6
-        band = Box(0, box.y1 - reach, width, box.y2 + reach).clipped(self.size)
-        if not band.area:
-            return ()
-        if self.has_lines or band.height > 0.7 * height:
-            return tuple(element for element in self.elements if element.box.intersect(band).area)
-        # The band is read with a margin, so that no line that matters is cut through.
-        area = Box(0, band.y1 - reach // 4, width, band.y2 + reach // 4).clipped(self.size)
-        if (found := self._bands.get(area)) is None:
-            found = self._with_nodes(self._pixels.read_area(area)[1], area)
-            self._bands = dict([*list(self._bands.items())[-_KEPT_BANDS:], (area, found)])
-        return tuple(element for element in found.document.elements if band.contains(*element.content.center))
+        band = Box(0, box.y1 - reach, self.size[0], box.y2 + reach)
+        return tuple(element for element in self.elements if element.box.intersect(band).area)
 
     def _fused(self) -> Fusion:
         with self._lock:
             if self._fusion is None:
-                self._fusion = self._with_nodes(self._pixels.read()[2])
+                document = self._pixels.read()[2]
+                fusion = fuse(self.shot.pixels, document, self._nodes) if self._nodes else Fusion(document)
+                self._fusion = fusion._replace(document=finished(fusion.document))
             return self._fusion
-
-    def _with_nodes(self, document: Document, within: Box | None = None) -> Fusion:
-        fusion = fuse(self.shot.pixels, document, self._nodes, within) if self._nodes else Fusion(document)
-        return fusion._replace(document=finished(fusion.document))

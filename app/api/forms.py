@@ -61,7 +61,7 @@ async def read_form(headers: Headers, body: bytes, kind: type[S]) -> S:
     await form.close()
     # A form sends its blank fields too.
     fields = {name: value for name, value in fields.items() if value != "" or name == "question"}
-    for name in fields.keys() & {"history", "screen_size"}:
+    for name in fields.keys() & {"history", "schema", "screen_size"}:
         data = fields[name].encode(errors="replace") if isinstance(fields[name], str) else fields[name]
         fields[name] = parse_json(data, f"`{name}`")
     return validate(kind, fields)

@@ -1,8 +1,9 @@
-"""One question about one screen: put it to the model, then check the reply against the screen."""
+"""One question about one screen: verify it on the screen, with the model's reply as a proposal."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
+from typing import NamedTuple
 
 from app.engines.base import Chunk, Sampling, Usage, joined
 from app.scheduler import stop
@@ -10,16 +11,28 @@ from app.serving.pipeline import Attachment, Pipeline, SentTurn
 from app.serving.schema import AskReply, AskRequest, ModelInfo, ScreenInfo, TokenUsage
 from app.serving.screen_cache import Upload
 from app.serving.trace import Trace
-from screens.grounding.claims import yes_odds
-from screens.grounding.finding import Finding
-from screens.grounding.grounder import Grounder
-from screens.grounding.locate.locator import Locator
-from screens.language.query import Task
+from screens.grounding.extraction import extract
+from screens.grounding.grounder import Grounded, Grounder
+from screens.grounding.proposal import read_proposal, yes_odds
+from screens.grounding.schemas import Field, read_schema
+from screens.grounding.verdict import Opinion
+from screens.grounding.verifier import Verifier
+from screens.language.query import Query, Task
 from screens.prompt.prompter import Picture, instruction
 from screens.screen import Screen
 
-# The grounder may overrule a calibrated model's short answer, so a stream holds back this many tokens.
+# The screen may overrule a short answer, so a stream holds back this many tokens.
 _HELD_TOKENS = 32
+
+
+class _Parsed(NamedTuple):
+    upload: Upload
+    meaning: Query | Field
+    """A field is the schema that `extract` fills."""
+
+    @property
+    def task(self) -> Task:
+        return self.meaning.task if isinstance(self.meaning, Query) else "answer"
 
 
 class Asker:
@@ -27,60 +40,76 @@ class Asker:
         self.pipeline = pipeline
         self._model = pipeline.model
         self._family = pipeline.model.prompter.family
-        self._locator = Locator()
-        self._grounder = Grounder(self._locator, self._family.coordinate_scale)
+        self._grounder = Grounder(Verifier())
 
     async def ask(self, request: AskRequest, tenant: str = "") -> AsyncGenerator[str | AskReply]:
         """Pieces of the answer's text, then the whole reply."""
         pipeline, trace = self.pipeline, self.pipeline.begin(tenant)
-        upload, task = await pipeline.workers.run(trace, "parse", lambda: self._parse(request, tenant))
-        turns = await pipeline.decode(trace, lambda: self._turns(request, upload, task), task)
+        parsed = await pipeline.workers.run(trace, "parse", lambda: self._parse(request, tenant))
+        task = parsed.task
+        turns = await pipeline.decode(trace, lambda: self._turns(request, parsed.upload, task), task)
         (picture,) = turns[0].parts
         assert isinstance(picture, Picture)
         screen = picture.screen
 
+        async def ground(said: Chunk | None, sent: bool = False) -> Grounded:
+            await pipeline.workers.run(trace, "read", lambda: screen.document)
+            return await pipeline.workers.run(
+                trace, "ground", lambda: self._ground(screen, request, parsed, said, sent)
+            )
+
+        has_say = self._has_say(parsed)
+        # A model on our own CPU is asked only about what the screen leaves open. One on a GPU starts at once.
+        at_once = has_say and (not self._model.on_demand or (task == "answer" and bool(request.history)))
+        grounded = None if at_once else await ground(None)
         chunks: list[Chunk] = []
         image_tokens, streamed = 0, ""
-        # If the model cannot give coordinates, the locator answers a `locate` alone.
-        if task != "locate" or self._family.coordinate_scale:
+        if grounded is None or (has_say and not grounded.settled):
             sampling = self._sampling(request, task)
             prompt = await pipeline.prompt(trace, turns, sampling)
             image_tokens = sum(view.tokens for view in prompt.views)
-            held = _HELD_TOKENS if self._model.calibrated and not request.history else 0
-            text = ""
+            text, held = "", _HELD_TOKENS
             async with (
-                self._read_meanwhile(trace, screen, task),
+                self._read_meanwhile(trace, screen),
                 aclosing(pipeline.generate(trace, prompt, sampling)) as stream,
             ):
                 async for chunk in stream:
                     chunks.append(chunk)
                     text, held = text + chunk.text, held - len(chunk.logprobs)
-                    if task != "check" and held <= 0 and (new := text.strip()[len(streamed) :]):
+                    if task == "answer" and held <= 0 and (new := text.strip()[len(streamed) :]):
                         streamed += new
                         yield new
-        said = joined(chunks)
-
-        use = await pipeline.workers.run(trace, "read", lambda: self._grounder.read(screen, task, said.text))
-        finding = await pipeline.workers.run(
-            trace, "ground", lambda: self._ground(screen, request.question, task, said, bool(streamed))
-        )
+            grounded = await ground(joined(chunks), bool(streamed))
+        finding = grounded.finding
         if not streamed:
             yield finding.answer
-        pipeline.metrics.answers.labels(task, finding.status).inc()
+        done = "extract" if isinstance(parsed.meaning, Field) else task
+        pipeline.metrics.answers.labels(done, finding.status).inc()
         yield AskReply(
             **dict(finding),
-            task=task,
-            screen=ScreenInfo(id=upload.id, width=screen.size[0], height=screen.size[1]),
-            hierarchy=use,
+            task=done,
+            screen=ScreenInfo(id=parsed.upload.id, width=screen.size[0], height=screen.size[1]),
+            hierarchy=screen.hierarchy_use,
             model=ModelInfo(name=self._model.resolved.name, version=self._model.resolved.version),
             resolution="336" if picture.single else "anyres",
-            usage=TokenUsage(image_tokens=image_tokens, **vars(said.usage or Usage())),
+            usage=TokenUsage(image_tokens=image_tokens, **vars(joined(chunks).usage or Usage())),
             timings_ms=trace.timings_ms(),
         )
 
-    def _parse(self, request: AskRequest, tenant: str) -> tuple[Upload, Task]:
+    def _parse(self, request: AskRequest, tenant: str) -> _Parsed:
         upload = self.pipeline.workers.upload(tenant, request)
-        return upload, self._locator.task(request.question) if request.task == "auto" else request.task
+        if request.data_schema is not None:
+            return _Parsed(upload, read_schema(request.data_schema, request.question))
+        task = request.task if request.task in ("answer", "locate", "check") else None
+        return _Parsed(upload, self._grounder.verifier.parse(request.question, task))  # type: ignore[arg-type]
+
+    def _has_say(self, parsed: _Parsed) -> bool:
+        """Whether anything that this model could reply would count."""
+        if isinstance(parsed.meaning, Field):
+            return False
+        if parsed.task == "locate":
+            return bool(self._family.coordinate_scale)
+        return parsed.task == "answer" or self._model.passes_above is not None
 
     def _turns(self, request: AskRequest, upload: Upload, task: Task) -> list[SentTurn]:
         turns: list[SentTurn] = [("user", [Attachment(upload, request.resolution, request.screen_text)])]
@@ -91,26 +120,28 @@ class Asker:
     def _sampling(self, request: AskRequest, task: Task) -> Sampling:
         if task == "check":
             return Sampling(max_tokens=1, logprobs=True, top_logprobs=10)
-        return Sampling(max_tokens=request.max_tokens, logprobs=self._model.calibrated)
+        # A stream's chunk may hold several tokens, and its log-probabilities say how many.
+        return Sampling(max_tokens=request.max_tokens, logprobs=request.stream)
 
     @asynccontextmanager
-    async def _read_meanwhile(self, trace: Trace, screen: Screen, task: Task) -> AsyncIterator[None]:
-        """Reads the screen while the model generates. A `locate` later reads only around its point."""
-        if task == "locate" or screen.has_lines:
-            yield
-            return
-        reading = asyncio.ensure_future(self.pipeline.workers.run(trace, "read", lambda: screen.elements))
+    async def _read_meanwhile(self, trace: Trace, screen: Screen) -> AsyncIterator[None]:
+        """Reads the screen while the model generates."""
+        reading = asyncio.ensure_future(self.pipeline.workers.run(trace, "read", lambda: screen.document))
         try:
             yield
             await reading
         finally:
             await stop(reading)
 
-    def _ground(self, screen: Screen, question: str, task: Task, said: Chunk, streamed: bool) -> Finding:
-        text, calibrated = said.text.strip(), self._model.calibrated
-        if task == "locate":
-            return self._grounder.locate(screen, question, text)
-        if task == "check":
-            return self._grounder.check(screen, question, yes_odds(said.logprobs), calibrated)
-        logprobs = [entry["logprob"] for entry in said.logprobs]
-        return self._grounder.answer(screen, question, text, logprobs, overrule=calibrated and not streamed)
+    def _ground(
+        self, screen: Screen, request: AskRequest, parsed: _Parsed, said: Chunk | None, sent: bool
+    ) -> Grounded:
+        if isinstance(parsed.meaning, Field):
+            return Grounded(extract(self._grounder, screen, parsed.meaning))
+        if parsed.task == "check":
+            opinion = said and Opinion(yes_odds(said.logprobs), self._model.passes_above)
+            return self._grounder.check(screen, parsed.meaning, opinion)
+        proposal = said and read_proposal(said.text.strip(), self._family.coordinate_scale, screen.size, sent)
+        if parsed.task == "locate":
+            return self._grounder.locate(screen, request.question, proposal)
+        return self._grounder.answer(screen, request.question, proposal, follows=bool(request.history))

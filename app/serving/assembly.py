@@ -25,7 +25,7 @@ def assemble(settings: Settings, workers: Workers, preload: bool = False) -> Pip
     name = settings.model or (_served_by(urls) if urls else None)
     resolved = resolve_served(name, settings.store, weights=not urls)
     measured = is_embedded(name)
-    model = ServedModel(resolved, Prompter(resolved.folder), calibrated=measured, approximate=measured)
+    model = ServedModel(resolved, Prompter(resolved.folder), on_demand=measured, approximate=measured)
     engine = VllmEngine(model, settings, workers.metrics) if urls else LocalEngine(model)
     if preload and isinstance(engine, LocalEngine):
         engine.load().tune()

@@ -36,7 +36,7 @@ class ScreenSource(_Strict):
             return data
         given = without_nulls(data)
         # Only the first unknown field is reported, and pydantic would take seconds to list a million.
-        for unknown in [name for name in given if name not in cls.model_fields][1:]:
+        for unknown in [name for name in given if name not in (*cls.model_fields, "schema")][1:]:
             del given[unknown]
         return given
 
@@ -53,11 +53,12 @@ class Exchange(_Strict):
 
 
 class AskRequest(ScreenSource):
-    question: Annotated[
-        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_QUESTION_CHARS)
-    ]
-    task: Literal["auto", "answer", "locate", "check"] = "auto"
-    """`answer` reads something, `locate` finds what to tap, `check` judges a statement."""
+    question: Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_QUESTION_CHARS)] = ""
+    """For `extract` it may be left out, or say what the schema stands for: "the items in the cart"."""
+    task: Literal["auto", "answer", "locate", "check", "extract"] = "auto"
+    """`answer` reads something, `locate` finds what to tap, `check` judges a statement, `extract` fills `schema`."""
+    data_schema: dict[str, Any] | None = Field(None, alias="schema")
+    """A JSON Schema, for `extract`."""
     resolution: Literal["auto", "336", "anyres"] = "auto"
     screen_text: bool | None = None
     """Whether the prompt includes the screen's text. Omitted, it is the model's measured choice."""
@@ -76,6 +77,17 @@ class AskRequest(ScreenSource):
         if isinstance(question := given.get("question"), str) and len(question) <= MAX_QUESTION_CHARS:
             given["question"] = unicodedata.normalize("NFC", question)  # OCR composes accents too.
         return given | {"resolution": "336"} if given.get("resolution") == 336 else given
+
+    @model_validator(mode="after")
+    def _fits_the_task(self) -> Self:
+        extracts = self.data_schema is not None
+        if self.task not in ("auto", "extract") if extracts else self.task == "extract":
+            raise InputError(
+                "`schema` goes with the task `extract`, which needs it.", code="invalid_value", param="schema"
+            )
+        if not (self.question or extracts):
+            raise InputError("question: It is missing or empty.", code="invalid_value", param="question")
+        return self
 
 
 class ScreenInfo(_Strict):
@@ -97,7 +109,7 @@ class TokenUsage(_Strict):
 
 
 class AskReply(Finding):
-    task: Literal["answer", "locate", "check"]
+    task: Literal["answer", "locate", "check", "extract"]
     screen: ScreenInfo
     hierarchy: Literal["used", "stale", "none"]
     """`stale`: it describes another screen, so only the pixels were used."""
@@ -118,6 +130,8 @@ def validate(kind: type[M], data: Any) -> M:
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         param = ".".join(map(str, first["loc"]))[:200]
+        if isinstance(own := first.get("ctx", {}).get("error"), InputError):
+            raise own from None
         cause = first["msg"].removeprefix("Value error, ")
         if first["type"] == "string_unicode":
             cause = "The text is not UTF-8; save it as UTF-8."

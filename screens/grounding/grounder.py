@@ -86,7 +86,10 @@ class Grounder:
             finding(answer, target.text or element.kind, _status(not doubt), doubt, [target]), not doubt
         )
 
-    def answer(self, screen: Screen, question: str, proposal: Proposal | None = None) -> Grounded:
+    def answer(
+        self, screen: Screen, question: str, proposal: Proposal | None = None, follows: bool = False
+    ) -> Grounded:
+        """A question that `follows` others may lean on them, and only the model has seen those."""
         if screen.document.blank:
             return Grounded(finding(_CANNOT_TELL, None, "unverified", _BLANK))
         limits, layout = self.calibration.answer, self.verifier.layout(screen)
@@ -101,16 +104,16 @@ class Grounder:
             overruled = (
                 best.chance >= (0 if refused else 0.5)
                 if best
-                else not explain and _none(candidates) >= limits.sure
+                else not explain and candidates.none >= limits.sure
             )
-            if proposal.sent or explain or not overruled:
+            if proposal.sent or follows or explain or not overruled:
                 return Grounded(
                     self._unconfirmed(screen, question, candidates, proposal, refused and not best)
                 )
         if explain and not proposal:
             return Grounded(finding(_CANNOT_TELL, None, "unverified", "It asks for an explanation."), False)
         if not best:
-            return Grounded(_absent(screen, question), _none(candidates) >= limits.sure)
+            return Grounded(_absent(screen, question), candidates.none >= limits.sure)
         return Grounded(self._answered(screen, question, best, limits.sure), best.chance >= 0.5)
 
     def _answered(
@@ -184,14 +187,9 @@ def _status(sure: bool) -> Status:
     return "grounded" if sure else "unverified"
 
 
-def _none(candidates: Candidates) -> float:
-    return sum(candidate.chance for candidate in candidates.ranked if candidate.text is None)
-
-
 def _best(candidates: Candidates, limits: Thresholds) -> Candidate | None:
     """None if what was asked for is not on the screen."""
-    present = (candidate for candidate in candidates.ranked if candidate.text is not None)
-    return next(present, None) if _none(candidates) < limits.absent else None
+    return candidates.best if candidates.none < limits.absent else None
 
 
 def _shown(seen: tuple[Seen, ...]) -> list[Seen]:

@@ -45,6 +45,15 @@ class Candidates(NamedTuple):
     guide: Candidate | None = None
     """What to tap next, if it asks how to do something."""
 
+    @property
+    def none(self) -> float:
+        return sum(candidate.chance for candidate in self.ranked if candidate.text is None)
+
+    @property
+    def best(self) -> Candidate | None:
+        """The likeliest that is on the screen."""
+        return next((candidate for candidate in self.ranked if candidate.text is not None), None)
+
 
 class Verifier:
     """Thread-safe. Making one loads the encoder, so keep it. A screen must have an element."""

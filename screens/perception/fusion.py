@@ -37,19 +37,16 @@ class Fusion(NamedTuple):
     stale: bool = False
 
 
-def fuse(pixels: Pixels, document: Document, nodes: Sequence[Node], within: Box | None = None) -> Fusion:
-    """`nodes` are in image pixels. `within` is the part of the screen that was read."""
+def fuse(pixels: Pixels, document: Document, nodes: Sequence[Node]) -> Fusion:
+    """`nodes` are in image pixels."""
     screen = Box(0, 0, pixels.shape[1], pixels.shape[0])
-    area = within or screen
     elements = _with_wheel_rows(document.elements, nodes)
     panel = next((group.box for group in document.groups if group.kind in MODAL), None)
     index = BoxIndex(element.content for element in elements)
     readings = {
         i: _reading(node, elements, index)
         for i, node in enumerate(nodes)
-        if _key(node.text)
-        and node.box.share_inside(area) > 0.9
-        and min(node.box.width, node.box.height) > 0.012 * min(screen[2:])
+        if _key(node.text) and min(node.box.width, node.box.height) > 0.012 * min(screen[2:])
     }
     # Ink of a script that OCR cannot read is neither for nor against.
     unread = BoxIndex(e.content for e in elements if e.evidence == "ocr" and not e.text)
@@ -58,7 +55,7 @@ def fuse(pixels: Pixels, document: Document, nodes: Sequence[Node], within: Box 
         for i, found in readings.items()
         if found or (can_spell(nodes[i].text) and not unread.inside(nodes[i].box))
     }
-    if _is_stale(pixels, elements, nodes, readings, votes, index, area):
+    if _is_stale(pixels, elements, nodes, readings, votes, index):
         return Fusion(document, stale=True)
     trusted = _trusted(nodes, votes, panel and grown(panel, panel.width // 12))
     confirmed = any(votes.values())
@@ -75,9 +72,7 @@ def fuse(pixels: Pixels, document: Document, nodes: Sequence[Node], within: Box 
             for j in found:
                 elements[j] = _informed(_respelled(elements[j], node), node, owner)
             claimed.update(found)
-        elif (
-            trusted[i] and i not in votes and node.box.share_inside(area) > 0.9 and _is_element(node, screen)
-        ):
+        elif trusted[i] and i not in votes and _is_element(node, screen):
             # With no text to vouch for the hierarchy, a node must be centred on what it names.
             target = node.box if confirmed else grown(node.box, -min(node.box.width, node.box.height) // 3)
             inside = [
@@ -186,7 +181,6 @@ def _is_stale(
     readings: dict[int, list[int]],
     votes: dict[int, bool],
     index: BoxIndex,
-    area: Box,
 ) -> bool:
     confirmed = sum(votes.values())
     if votes:
@@ -195,11 +189,7 @@ def _is_stale(
         labels = [j for j, element in enumerate(elements) if element.layer == "app" and len(element.text) > 2]
         return confirmed < 0.4 * len(votes) and len(explained) <= 0.4 * len(labels)
     screen = Box(0, 0, pixels.shape[1], pixels.shape[0])
-    leaves = [
-        node
-        for node in nodes
-        if node.role and node.box.share_inside(area) > 0.9 and _is_element(node, screen)
-    ]
+    leaves = [node for node in nodes if node.role and _is_element(node, screen)]
     return 2 * sum(bool(index.inside(node.box)) or node.role == "field" for node in leaves) < len(leaves)
 
 

@@ -31,8 +31,8 @@ _LAYERS: dict[str | None, Layer] = {
 }
 
 
-def read_document(pixels: Pixels, lines: Sequence[Line], sight: Sight, area: Box) -> Document:
-    """Of the `area` from which `lines` were read. Text that could not be read is an element with no text."""
+def read_document(pixels: Pixels, lines: Sequence[Line], sight: Sight) -> Document:
+    """Text that could not be read is an element with no text."""
     size = pixels.shape[1], pixels.shape[0]
     found: list[tuple[Part, Line | None]] = [
         (
@@ -41,9 +41,7 @@ def read_document(pixels: Pixels, lines: Sequence[Line], sight: Sight, area: Box
         )
         for line in interruptible(lines)
     ]
-    found += [
-        (Part(seen.family, seen.box), None) for seen in sight.detections if area.contains(*seen.box.center)
-    ]
+    found += [(Part(seen.family, seen.box), None) for seen in sight.detections]
     if not found:
         return Document()
     found.sort(key=lambda pair: pair[0].box.center[1])

@@ -22,22 +22,22 @@ _TILE, _TILE_OVERLAP = 1280, 64
 _SCREEN_SECONDS = 0.5  # A rough cost, by which a server orders its work.
 
 
-def find_labels(pixels: Pixels, within: Box | None = None) -> list[tuple[Box, Box]]:
+def find_labels(pixels: Pixels) -> list[tuple[Box, Box]]:
     """What looks like writing, each as its ink's box and the box to read."""
     height, width = pixels.shape[:2]
-    area = within or Box(0, 0, width, height)
     scale = min((_TABLET_SIDE if is_tablet((width, height)) else _PHONE_SIDE) / min(width, height), _MAX_ZOOM)
-    checkpoint(ahead=_SCREEN_SECONDS * area.area / (width * height))
-    boxes = _detect(pixels, area, scale)
+    checkpoint(ahead=_SCREEN_SECONDS)
+    boxes = _detect(pixels, scale)
     usual = np.median([box.height for box in boxes]) * scale if len(boxes) > 2 else _USUAL_LINE
     if usual < _SMALL_LINE and scale < _MAX_ZOOM:
-        boxes = _detect(pixels, area, min(scale * _USUAL_LINE / float(usual), 2.5 * scale, _MAX_ZOOM))
+        boxes = _detect(pixels, min(scale * _USUAL_LINE / float(usual), 2.5 * scale, _MAX_ZOOM))
     return [label for box in boxes for label in _labels(pixels, box)]
 
 
-def _detect(pixels: Pixels, area: Box, scale: float) -> list[Box]:
+def _detect(pixels: Pixels, scale: float) -> list[Box]:
+    area = Box(0, 0, pixels.shape[1], pixels.shape[0])
     size = max(round(area.width * scale), 1), max(round(area.height * scale), 1)
-    small = resized(pixels[area.y1 : area.y2, area.x1 : area.x2], size)
+    small = resized(pixels, size)
     chance = _text_map(small)
     stats = cv2.connectedComponentsWithStats((chance > 0.3).astype(np.uint8))[2]
     boxes = []
@@ -48,10 +48,10 @@ def _detect(pixels: Pixels, area: Box, scale: float) -> list[Box]:
         grow = 1.6 * (w + 1) * (h + 1) / (2 * (w + h + 2))
         sx, sy = area.width / size[0], area.height / size[1]
         box = Box(
-            area.x1 + round((x - grow) * sx),
-            area.y1 + round((y - grow) * sy),
-            area.x1 + round((x + w + grow) * sx),
-            area.y1 + round((y + h + grow) * sy),
+            round((x - grow) * sx),
+            round((y - grow) * sy),
+            round((x + w + grow) * sx),
+            round((y + h + grow) * sy),
         ).intersect(area)
         if box.area:
             boxes.append(box)

@@ -24,12 +24,12 @@ _IDEOGRAPHS = "\u2e80-\u9fff"
 _SYMBOLS = "\u2190-\u21ff\u2261\u2295-\u22ff\u2300-\u2bff\U0001f000-\U0001faff"
 
 
-def read_lines(pixels: Pixels, within: Box | None = None) -> tuple[Line, ...]:
-    """Every line of text, or those in one part of the screen, in reading order.
+def read_lines(pixels: Pixels) -> tuple[Line, ...]:
+    """Every line of text, in reading order.
 
     Writing that was seen but could not be read is a line with no text.
     """
-    labels = find_labels(pixels, within)
+    labels = find_labels(pixels)
     checkpoint(ahead=_LINE_SECONDS * len(labels))
     first = [_recognize(pixels, *label) for label in interruptible(labels)]
     read = [line for line, _ in first]

@@ -1,0 +1,44 @@
+"""What the verifier makes of the validation requests, before any threshold is applied."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from screens.grounding.verifier import Candidates, Verifier
+from screens.screen import Screen
+from training.common.datasets import NO_ANSWER, Row, load
+from training.evaluation.metrics import answer_f1
+from training.shipped.verifier.data.pages import LABELS
+from training.shipped.verifier.fitting import Attempt, Statement
+
+Open = Callable[[Path], Screen]
+
+
+def attempts(data: Path, open_screen: Open) -> tuple[list[Statement], list[Attempt], list[Attempt]]:
+    verifier = Verifier()
+
+    def rows(name: str) -> list[tuple[Row, Screen]]:
+        found = load(LABELS / "validation" / f"{name}.jsonl", images=data).rows
+        return [(row, screen) for row in found if (screen := open_screen(row.image)).elements]
+
+    statements, taps, answers = [], [], []
+    for row, screen in rows("statements"):
+        query = verifier.parse(row.question, "check")
+        statements.append(
+            Statement(query, [verifier.weigh(screen, one) for one in query.clauses], bool(row.true))
+        )
+    for row, screen in rows("grounding"):
+        found = verifier.locate(screen, row.question)
+        best = found.best
+        right = bool(best) and any(
+            box.contains(*screen.elements[best.seen[0].element].tap) for box in row.boxes if best
+        )
+        taps.append(_attempt(found, right, not row.boxes))
+    for row, screen in rows("questions"):
+        found = verifier.answer(screen, row.question)
+        score = answer_f1(found.best.text, row.answers) if found.best else 0
+        answers.append(_attempt(found, score, NO_ANSWER in row.answers))
+    return statements, taps, answers
+
+
+def _attempt(found: Candidates, score: float, absent: bool) -> Attempt:
+    return Attempt(found.best.chance if found.best else 0, float(score), found.none, absent)
