@@ -32,7 +32,9 @@ class Run:
         if checkpoint.exists():
             saved = torch.load(checkpoint)
             networks.load_state_dict(saved["networks"])
-            optimizer.load_state_dict(saved["optimizer"])
+            optimizer.load_state_dict(
+                saved["optimizer"] | {"param_groups": optimizer.state_dict()["param_groups"]}
+            )
             self.done = saved["step"]
 
     def step(self, losses: Mapping[str, Any]) -> None:

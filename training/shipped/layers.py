@@ -5,6 +5,11 @@ from typing import Any
 from torch import nn
 
 
+def split(x: Any, *sizes: int) -> Any:
+    """The last axis as several. `unflatten` would fix every length in an exported graph."""
+    return x.reshape(*x.shape[:-1], *sizes)
+
+
 class BiasedLayer(nn.Module):  # type: ignore[misc]
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
@@ -17,7 +22,7 @@ class BiasedLayer(nn.Module):  # type: ignore[misc]
         )
 
     def forward(self, x: Any, bias: Any) -> Any:
-        projected = self.project(self.before(x)).unflatten(-1, (3, self._heads, -1))
+        projected = split(self.project(self.before(x)), 3, self._heads, -1)
         query, key, value = projected.permute(2, 0, 3, 1, 4)
         weights = (query @ key.transpose(-1, -2) * self._scale + bias).softmax(-1)
         x = x + self.merge((weights @ value).transpose(1, 2).flatten(2))

@@ -23,7 +23,7 @@ Work = Annotated[Path, typer.Option(help="A folder for rendered screens and chec
 
 
 @app.command()
-def train(data: Data, work: Work, screens: int = 10_000, steps: int = 14_000) -> None:
+def train(data: Data, work: Work, screens: int = 10_000, steps: int = 10_000) -> None:
     """Render, train the detector and the relation model, and write them into screens/weights. It resumes."""
     from training.shipped.perception import trainer
     from training.shipped.perception.export import export

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from screens.language.encoder import OUTPUTS, WIDTH, WORD_VECTORS
 from screens.language.tokens import Tokens, packed
+from training.shipped.layers import split
 from vga_common.pins import ENCODER, pinned_file
 
 _LAYERS, _HEADS = 6, 12
@@ -48,7 +49,7 @@ class Encoder(nn.Module):  # type: ignore[misc]
         for index in range(_LAYERS):
             layer = f"encoder.layer.{index}"
             query, key, value = (
-                self._linear(x, f"{layer}.attention.self.{name}").unflatten(-1, (_HEADS, -1)).transpose(1, 2)
+                split(self._linear(x, f"{layer}.attention.self.{name}"), _HEADS, -1).transpose(1, 2)
                 for name in ("query", "key", "value")
             )
             weights = (

@@ -10,7 +10,7 @@ from screens.grounding.resolver.inputs import POINTERS, SPELLING, sample_window
 from screens.grounding.resolver.traits import CONTEXTS
 from screens.language.encoder import WIDTH
 from screens.language.query import FORMS
-from training.shipped.layers import BiasedLayer
+from training.shipped.layers import BiasedLayer, split
 
 _WIDTH, _LAYERS, _HEADS = 192, 4, 4
 _MATCHES, _FOCI, _SPAN_WIDTH = 12, 6, 64
@@ -66,13 +66,13 @@ class Resolver(nn.Module):  # type: ignore[misc]
 
         def seen(by_string: Any) -> Any:
             """From a last axis of strings to two, of elements and of views."""
-            return (by_string @ views).unflatten(-1, (2 + len(CONTEXTS), -1)).transpose(-1, -2).tanh()
+            return split(by_string @ views, 2 + len(CONTEXTS), -1).transpose(-1, -2).tanh()
 
         raw = torch.cat([seen(letters), seen(senses.clamp(min=0) ** 3)], -1)
         match = torch.cat([self.match(raw), raw[..., :2], raw[..., 2 + len(CONTEXTS) :][..., :2]], -1)
         focus = (self.focus(clauses).sigmoid() * present[..., None]).transpose(1, 2)
         mass = focus.sum(-1, keepdim=True)
-        covered = (focus / (mass + 0.1) @ match.flatten(2)).unflatten(-1, (-1, _MATCHES + 4)).transpose(1, 2)
+        covered = split(focus / (mass + 0.1) @ match.flatten(2), -1, _MATCHES + 4).transpose(1, 2)
         missed = (focus @ (1 - match[..., 0])).transpose(1, 2) / 2
         gists = functional.normalize(torch.cat([focus, present[:, None]], 1) @ asked, dim=-1)
         by_string = torch.cat(
