@@ -12,7 +12,7 @@ from screens.perception.fusion import Fusion, fuse
 from screens.perception.networks.detector import look
 from screens.perception.reading import finished, read_document
 from screens.perception.regions import BoxIndex
-from screens.perception.text.lettering import without_icons
+from screens.perception.text.lettering import between_frames, without_icons
 from screens.perception.text.line import Line
 from screens.perception.text.ocr import read_lines
 from vga_common.work import Lock
@@ -43,7 +43,7 @@ class _Pixels:
                 pixels = self._pixels
                 raw = read_lines(pixels) if self._known is None else self._known
                 sight = look(pixels)
-                lines = without_icons(raw, sight.icons)
+                lines = without_icons(between_frames(raw, sight.controls), sight.icons)
                 document = read_document(pixels, lines, sight)
                 document = replace(document, blank=all(element.system for element in document.elements))
                 unread = [line.box for line in lines if not line.text]

@@ -1,6 +1,7 @@
 """A training run that can be stopped and resumed, and that reports its losses as it goes."""
 
 import math
+import os
 import time
 from collections import Counter
 from collections.abc import Mapping
@@ -10,6 +11,10 @@ from typing import Any
 import torch
 
 from vga_common.outputs import replacing
+
+# oneDNN compiles a kernel for each shape, and by default keeps so few that compiling takes half of each step.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "60000")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "60000")
 
 BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # Without these instructions it is slower.
 _WARM_UP, _LEVEL_UNTIL = 200, 0.6

@@ -62,6 +62,12 @@ class Sight:
         small = ("icon", "spinner", *TOGGLES)
         return [found.box for found in self.detections if found.kind in small and found.score > _SURE]
 
+    @property
+    def controls(self) -> list[Box]:
+        """The frames that are sure enough to part one label from the next."""
+        framed = ("button", "tab", "key", "field", "badge")
+        return [found.box for found in self.detections if found.kind in framed and found.score > _SURE]
+
 
 def working_scale(size: Size) -> float:
     return min(PHONE_WIDTH * (1.5 if is_tablet(size) else 1) / min(size), _MAX_ZOOM)

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from screens.geometry import Box, is_tablet
 from screens.image import Pixels
 from screens.perception.color import contrast, surround
-from screens.perception.regions import resized, runs, tiles
+from screens.perception.regions import Mask, resized, runs, tiles
 from screens.perception.text.ppocr import image_input, model_path
 from screens.runtime import Floats, run, session
 from vga_common.work import checkpoint
@@ -82,7 +83,13 @@ def _labels(pixels: Pixels, box: Box) -> Iterator[tuple[Box, Box]]:
     if tall < box.height * 0.3:
         yield box, box
         return
-    parts = runs(ink[top:bottom].any(axis=0), round(tall * 1.1))
+    if (carets := _carets(ink[top:bottom])).any():
+        kept = np.flatnonzero(ink[top:bottom].any(axis=0) & ~carets)
+        edge = np.flatnonzero(carets)
+        x1, x2 = (box.x1 + edge[-1] + 2, box.x2) if edge[0] < kept[0] else (box.x1, box.x1 + edge[0] - 1)
+        yield from _labels(pixels, box._replace(x1=int(x1), x2=int(x2))) if x2 - x1 > 2 else ()
+        return
+    parts = runs(ink[top:bottom].any(axis=0), round(tall * 0.95))
     pad = tall // 4
     for left, right in parts:
         rows = np.flatnonzero(ink[top:bottom, left:right].any(axis=1)).tolist()
@@ -90,3 +97,20 @@ def _labels(pixels: Pixels, box: Box) -> Iterator[tuple[Box, Box]]:
         x1 = box.x1 if left == parts[0][0] else tight.x1 - pad
         x2 = box.x2 if right == parts[-1][1] else tight.x2 + pad
         yield tight, Box(x1, box.y1, x2, box.y2).intersect(box)
+
+
+def _carets(ink: Mask) -> NDArray[np.bool_]:
+    """The columns of a text cursor at either end of a line. Unlike an l or an I, it passes the baseline."""
+    tall, inked = len(ink), np.flatnonzero(ink.any(axis=0))
+    solid: NDArray[np.bool_] = ink.mean(axis=0) > 0.95
+    reach = max(tall // 7, 2)
+    rest = inked[reach:-reach]
+    if len(rest) < tall / 3 or solid[rest].any():
+        return solid & False
+    bottoms = tall - ink[::-1, rest].argmax(axis=0)
+    above = ink[:, rest].any(axis=1).argmax()
+    if np.quantile(bottoms, 0.7) > 0.9 * tall or above < 0.03 * tall:
+        return solid & False
+    # Of two, as in a pair of brackets or a frame, one is taken now and the other next time.
+    solid[inked[reach] :] &= not solid[: inked[reach]].any()
+    return solid

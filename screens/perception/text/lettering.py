@@ -1,7 +1,8 @@
-"""Takes out of OCR's lines the icons that it read as letters: a magnifier as "Q", a radio button as "O"."""
+"""Corrects OCR's lines by what the detector saw: a magnifier read as "Q", three tabs read as one label."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from screens.geometry import Box
 from screens.perception.regions import BoxIndex, grown
@@ -22,6 +23,29 @@ def without_icons(lines: Iterable[Line], glyphs: Sequence[Box]) -> tuple[Line, .
         if trimmed and (trimmed.text or sum(line.box.intersect(g).area for g in near) < 0.3 * line.box.area):
             kept.append(trimmed)
     return tuple(kept)
+
+
+def between_frames(lines: Iterable[Line], frames: Sequence[Box]) -> list[Line]:
+    """A line that runs through several buttons, tabs or keys is cut into their labels."""
+    index, cut = BoxIndex(frames), []
+    for line in lines:
+        y = line.box.center[1]
+        near = [frames[i] for i in index.overlapping(line.box)]
+        owners = [next((i for i, box in enumerate(near) if box.contains(x, y)), -1) for x in line.centers]
+        marks = [i for i, char in enumerate(line.text) if not char.isspace()] if owners else []
+        # A word is never cut: only a space, or a gap as wide as one, may part two labels.
+        gaps = [
+            (a + 1, b)
+            for a, b in pairwise(marks)
+            if owners[a] != owners[b]
+            and (b > a + 1 or abs(line.centers[b] - line.centers[a]) > 1.2 * line.box.height)
+        ]
+        if gaps and all(owners[i] >= 0 for i in marks):
+            edges = [0, *(edge for gap in gaps for edge in gap), len(line.text)]
+            cut += [line.part(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        else:
+            cut.append(line)
+    return cut
 
 
 def _without(line: Line, glyph: Box) -> Line | None:

@@ -1,7 +1,9 @@
 """Reads the text on a screen: with PP-OCRv6, and with a head of our own for the scripts that it lacks."""
 
 import re
+from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import onnxruntime as ort
@@ -19,6 +21,7 @@ from vga_common.work import checkpoint, interruptible
 
 _MIN_SCORE = 0.6
 _LINE_SECONDS = 0.015  # A rough cost, by which a server orders its work.
+_DEGREES = {"\u2103": "\u00b0C", "\u2109": "\u00b0F"}
 _IDEOGRAPHS = "\u2e80-\u9fff"
 # Arrows, circled digits, shapes, dingbats and emoji: what the recogniser calls an icon.
 _SYMBOLS = "\u2190-\u21ff\u2261\u2295-\u22ff\u2300-\u2bff\U0001f000-\U0001faff"
@@ -39,7 +42,7 @@ def read_lines(pixels: Pixels) -> tuple[Line, ...]:
         centers = tuple(box.x1 + int(place * box.width) for place in places)
         read[i] = Line(text, reader.with_marks(pixels, tight, box), score, centers) if text else None
         unread.append(i)
-    lines = _without_symbols([line for line in read if line])
+    lines = _without_symbols([piece for line in read if line for piece in _apart(line)])
     lines += [Line("", labels[i][0], 0) for i in sorted(set(unread)) if read[i] is None]
     return tuple(lines[i] for i in reading_order([line.box for line in lines]))
 
@@ -51,6 +54,13 @@ def can_spell(text: str) -> bool:
     added = [letter for letter in letters if script_of(letter)]
     known = len(added) + sum(map(frozenset(_alphabet()).__contains__, letters))
     return all(map(is_known, added)) and 2 * known >= len(letters)
+
+
+def _apart(line: Line) -> list[Line]:
+    """Digits that stand well apart, as on neighbouring tiles, are not one number."""
+    pairs = (pair.end() for pair in re.finditer(r"\d(?=\d)", line.text))
+    cuts = [at for at in pairs if abs(line.centers[at] - line.centers[at - 1]) > 1.45 * line.box.height]
+    return [line.part(start, end) for start, end in pairwise([0, *cuts, len(line.text)])] if cuts else [line]
 
 
 def _without_symbols(lines: list[Line]) -> list[Line]:
@@ -80,7 +90,22 @@ def _alphabet() -> tuple[str, ...]:
 def _recognize(pixels: Pixels, tight: Box, box: Box) -> tuple[Line | None, reader.Suspect | None]:
     """The line as PP-OCRv6 reads it, and any sign that it is in a script which that cannot read."""
     chances, features, scripts = _recognizer().run(None, {"x": line_input(crop(pixels, box))})
-    return _decode(chances[0], tight, box), reader.suspect(features, scripts[0])
+    line = _decode(chances[0], tight, box)
+    if line and _may_lack_a_currency(line) and (again := reader.with_currency(features, line.text)):
+        line = replace(
+            line, text=again.text, centers=tuple(box.x1 + int(at * box.width) for at in again.places)
+        )
+    return line, reader.suspect(features, scripts[0])
+
+
+def _may_lack_a_currency(line: Line) -> bool:
+    """The recogniser has no sign for the rupee or the rouble. It skips the one, and reads the other as P."""
+    if not (found := re.fullmatch(r"[-+\u2013]?(\d)[\d., ]*(P?)", line.text)):
+        return False
+    return (
+        bool(found[2])
+        or line.centers[found.start(1)] - line.box.x1 > (0.8 + 0.5 * found.start(1)) * line.box.height
+    )
 
 
 def _decode(chances: Floats, tight: Box, box: Box) -> Line | None:
@@ -94,8 +119,12 @@ def _decode(chances: Floats, tight: Box, box: Box) -> Line | None:
     steps = steps[start:end]
     score = float(chances[steps, best[steps]].mean())
     centers = box.x1 + (steps + 0.5) * box.width / len(best)
-    return (
-        Line(text[start:end], tight, score, tuple(centers.astype(int).tolist()))
-        if score >= _MIN_SCORE
-        else None
-    )
+    # Degrees come as one character, as two, or as both at once.
+    placed = [
+        (char, int(x))
+        for sign, x in zip(text[start:end], centers, strict=True)
+        for char in _DEGREES.get(sign, sign)
+    ]
+    placed = [pair for before, pair in pairwise([("", 0), *placed]) if not before[0] == pair[0] == "\u00b0"]
+    characters, places = zip(*placed, strict=True)
+    return Line("".join(characters), tight, score, places) if score >= _MIN_SCORE else None

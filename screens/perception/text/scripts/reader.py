@@ -4,6 +4,7 @@ The router names the line's script. It runs inside the recogniser's own session,
 head reads the line again. It is loaded only when the router points to one of its scripts.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -79,6 +80,15 @@ def reread(suspects: Sequence[Suspect | None]) -> dict[int, Reading]:
     return {i: reading for i, reading in readings.items() if reading}
 
 
+def with_currency(features: Floats, text: str) -> Reading | None:
+    """An amount as the head reads it, if that has the same digits and a currency sign."""
+    found = _read(features)
+    same = re.findall(r"\d", found.glyphs) == re.findall(r"\d", text)
+    signed = bool(re.match("[-\u2013]", found.glyphs)) == bool(re.match("[-\u2013]", text))
+    priced = re.fullmatch(r"[-+\u2013]?(\u20b9 ?[\d., ]+|[\d., ]+\u20bd)", found.glyphs)
+    return Reading(found.glyphs, found.score, found.places) if same and signed and priced else None
+
+
 def with_marks(pixels: Pixels, tight: Box, box: Box) -> Box:
     """`tight`, grown to hold the dots, vowel signs and strokes that stand clear above and below it."""
     area = crop(pixels, box)
@@ -101,6 +111,8 @@ def _reading(line: Suspect, among_others: bool) -> Reading | None:
     text, places = to_text(found.glyphs, found.places, cyrillic=cyrillic)
     if script_of(text) != line.script:
         return None if is_whole(text) or line.chance < _SURE else _UNREAD
+    if re.search(r"[0-9]", text) and re.search(r"(?![0-9])\d", text):  # No one mixes two kinds of digit.
+        return None
     if text == "\u0660":  # Arabic's zero is a dot, as are many things that are not writing.
         return None
     if found.certainty < _MIN_CERTAINTY or not is_whole(text):
