@@ -20,9 +20,11 @@ RUN python3 -m venv --without-pip /opt/vga \
         --group gateway --constraint constraints.txt
 
 FROM packages AS installed
+# Encoding a word downloads the encoder's base and its SentencePiece file.
 RUN --mount=type=bind,from=wheel,source=/dist,target=/dist \
     python3 -m pip --python /opt/vga install --no-deps /dist/*.whl \
-    && HF_HUB_CACHE=/opt/vga/hub /opt/vga/bin/python -c "from screens.language.embedding import Embedder; Embedder()" \
+    && HF_HUB_CACHE=/opt/vga/hub /opt/vga/bin/python -c \
+        "from screens.language.encoder import Encoder; Encoder().encode(['menu'], 8)" \
     && chmod -R a+rX /opt/vga/hub
 
 FROM ${VLLM_IMAGE} AS engine

@@ -25,7 +25,7 @@ from loadtest.deploy.chart import PROJECT
 from loadtest.harness.programs import from_conda
 from loadtest.harness.servers import answers
 from model_store.store import Store
-from screens.language.embedding import Embedder
+from screens.language.encoder import Encoder
 from vga_common.types import Json
 
 _RESOLVER = {"hosts": "", "host.conf": "multi on\n", "nsswitch.conf": "hosts: files\npasswd: files\n"}
@@ -42,7 +42,7 @@ class Image:
 
 def checkout_image() -> Image:
     """This checkout and its environment, standing in for the gateway's image."""
-    Embedder()  # Downloads what the image has baked in.
+    Encoder().encode(["menu"], 8)  # Downloads what the image has baked in.
     path = f"{Path(sys.executable).parent}:{os.defpath}"
     needs = (PROJECT, Path(sys.prefix), Path(HF_HUB_CACHE))
     return Image({"PATH": path, "HOME": "/tmp", "HF_HUB_CACHE": HF_HUB_CACHE}, ["vga"], needs=needs)

@@ -8,7 +8,7 @@ import yaml
 
 from app.embedded import resolve_served
 from loadtest.harness.servers import free_port
-from vga_common.pins import EMBEDDER, PINS, SMOLVLM, pinned_file
+from vga_common.pins import ENCODER, PINS, SMOLVLM, pinned_file
 
 ROOT = Path(__file__).parents[2]
 
@@ -27,9 +27,9 @@ def test_the_embedded_model_keeps_its_released_version():
 def test_a_cached_pin_is_used_with_no_network_after_main_has_moved_on(tmp_path):
     snapshots = {
         SMOLVLM: resolve_served(SMOLVLM, weights=False).folder,
-        EMBEDDER: Path(pinned_file(EMBEDDER, "onnx/model.onnx")).parents[1],
+        ENCODER: Path(pinned_file(ENCODER, "model.safetensors")).parent,
     }
-    pinned_file(EMBEDDER, "tokenizer.json")
+    pinned_file(ENCODER, "sentencepiece.bpe.model")
     for snapshot in snapshots.values():
         repo = tmp_path / snapshot.parents[1].name
         (repo / "snapshots").mkdir(parents=True)
@@ -38,7 +38,7 @@ def test_a_cached_pin_is_used_with_no_network_after_main_has_moved_on(tmp_path):
         (repo / "refs" / "main").write_text("f" * 40)
     program = (
         "from app.embedded import resolve_served; print(resolve_served(None, weights=False).version)\n"
-        "from screens.language.embedding import Embedder; Embedder()"
+        "from screens.language.encoder import Encoder; Encoder().encode(['menu'], 8)"
     )
     env = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{free_port()}"}
     done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, env=env, capture_output=True, text=True)
