@@ -10,7 +10,9 @@ from vga_common.errors import InputError
 
 
 def evaluate(
-    dataset: Annotated[Path, Argument(help="Grounding, ScreenQA, GUI Bench, LLaVA JSON or statements.")],
+    dataset: Annotated[
+        Path, Argument(help="Grounding, ScreenQA, statements, extract, GUI Bench or LLaVA JSON.")
+    ],
     url: Annotated[str | None, Option(help="A running gateway. Without it, one is started.")] = None,
     model: Annotated[
         str | None, Option(help="The model to start, or its name on the baseline server.")
@@ -22,7 +24,7 @@ def evaluate(
         Path | None, Option(help="The folder for the results.", show_default="vga-eval/DATASET")
     ] = None,
     task: Annotated[
-        Literal["auto", "answer", "locate", "check"] | None,
+        Literal["auto", "answer", "locate", "check", "extract"] | None,
         Option(help="The task to send.", show_default="the dataset's own"),
     ] = None,
     resolution: Annotated[Literal["auto", "336", "anyres"], Option(help="The resolution to send.")] = "auto",
@@ -67,6 +69,10 @@ def evaluate(
         "--record needs a score, and GUI Bench has none without --judge-url.": (
             record and data.shape == "gui-bench" and not judge_url
         ),
+        "The task extract goes with rows that have a `schema`, and those go with no other.": (
+            task not in (None, "auto") and (task == "extract") != (data.shape == "extract")
+        ),
+        "--record scores a model, and none takes part in extract.": record and data.shape == "extract",
         "--record keeps scores by task, so it cannot take --task auto.": record and task == "auto",
         "--record takes only complete runs; leave out --count-failures.": record and count_failures,
     }

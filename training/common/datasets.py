@@ -8,17 +8,32 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool, StringConstraints, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    JsonValue,
+    StrictBool,
+    StringConstraints,
+    model_validator,
+)
 
 from screens.geometry import Box
+from screens.grounding.schemas import read_schema
 from screens.image import content_id
 from training.common.jsonfile import RawRow, read_rows
 from training.common.llava import Sample, find_image
 from vga_common.errors import InputError
 
-Shape = Literal["grounding", "screenqa", "statements", "gui-bench", "llava"]
+Shape = Literal["grounding", "screenqa", "statements", "extract", "gui-bench", "llava"]
 
-TASKS: dict[Shape, str] = {"grounding": "locate", "screenqa": "answer", "statements": "check"}
+TASKS: dict[Shape, str] = {
+    "grounding": "locate",
+    "screenqa": "answer",
+    "statements": "check",
+    "extract": "extract",
+}
 """The task to send for each shape. The shapes that are not listed mix tasks."""
 NO_ANSWER = "<no answer>"
 
@@ -34,6 +49,10 @@ class Row:
     boxes: tuple[Box, ...] = ()
     answers: tuple[str, ...] = ()
     true: bool | None = None
+    group: str | None = None
+    """Like `kind`, it breaks the scores down. It is no part of the digest."""
+    schema: dict[str, Any] | None = None
+    data: JsonValue = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +69,7 @@ class Dataset:
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_Tag = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 
 
 class _Labels(BaseModel):
@@ -59,7 +79,8 @@ class _Labels(BaseModel):
 
     image: Text
     hierarchy: str | None = None
-    kind: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)] | None = None
+    kind: _Tag | None = None
+    group: _Tag | None = None
     question: Text
 
     def labels(self) -> dict[str, Any]:
@@ -112,6 +133,23 @@ class _Statement(_Labels):
     true: StrictBool
 
 
+class _Extract(_Labels):
+    question: str = ""
+    data_schema: dict[str, Any] = Field(alias="schema")
+    data: JsonValue
+
+    @model_validator(mode="after")
+    def _can_be_filled(self) -> Self:
+        try:
+            read_schema(self.data_schema)
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        return self
+
+    def labels(self) -> dict[str, Any]:
+        return {"question": self.question, "schema": self.data_schema, "data": self.data}
+
+
 class _Bench(_Labels):
     reference: Text
 
@@ -132,6 +170,7 @@ _SHAPES: dict[str, tuple[Shape, type[_Labels] | type[Sample]]] = {
     "boxes": ("grounding", _Grounding),
     "reference": ("gui-bench", _Bench),
     "answer": ("gui-bench", _PublishedBench),
+    "schema": ("extract", _Extract),
 }
 
 
@@ -184,13 +223,14 @@ def _rows(
     hierarchy = folder / parsed.hierarchy.replace("\\", "/") if hierarchies and parsed.hierarchy else None
     if hierarchy and not hierarchy.is_file():
         raise InputError(f"{source.place}: the hierarchy {hierarchy} does not exist.")
-    yield replace(replace(row, hierarchy=hierarchy, kind=parsed.kind), **parsed.labels())
+    yield replace(replace(row, hierarchy=hierarchy, kind=parsed.kind, group=parsed.group), **parsed.labels())
 
 
 def _digest(shape: Shape, rows: list[Row]) -> str:
     file_id: Callable[[Path | None], str | None] = cache(lambda path: path and content_id(path.read_bytes()))
     digest = hashlib.sha256(shape.encode())
     for row in rows:
-        labels = [row.question, row.history, row.kind, row.boxes, row.answers, row.true]
+        labels: list[object] = [row.question, row.history, row.kind, row.boxes, row.answers, row.true]
+        labels += [row.schema, row.data] if shape == "extract" else []
         digest.update(json.dumps([file_id(row.image), file_id(row.hierarchy), *labels]).encode())
     return digest.hexdigest()

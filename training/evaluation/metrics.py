@@ -1,12 +1,15 @@
-"""The arithmetic: ScreenQA's F1, confidence intervals and calibration."""
+"""The arithmetic: ScreenQA's F1, equality of data, confidence intervals and calibration."""
 
 import math
 import re
 import string
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
+
+from pydantic import JsonValue
 
 from training.common.datasets import NO_ANSWER
 
@@ -29,6 +32,22 @@ def answer_f1(prediction: str | None, answers: Sequence[str]) -> float:
         if shared := (said & wanted).total():
             best = max(best, 2 * shared / (said.total() + wanted.total()))
     return best
+
+
+def same_data(got: JsonValue, wanted: JsonValue) -> bool:
+    """Exact, but for the case and spacing of text. 2 equals 2.0, and 1 is not true."""
+    return _comparable(got) == _comparable(wanted)
+
+
+def _comparable(data: JsonValue) -> object:
+    match data:
+        case dict():
+            return {key: _comparable(value) for key, value in data.items()}
+        case list():
+            return [_comparable(value) for value in data]
+        case str():
+            return "".join(unicodedata.normalize("NFC", data).casefold().split())
+    return isinstance(data, bool), data
 
 
 @dataclass(frozen=True)

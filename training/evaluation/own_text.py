@@ -12,6 +12,7 @@ from typing import cast
 
 from model_store.records import OwnScore
 from screens.grounding.mentions import places
+from screens.grounding.proposal import yes_odds
 from screens.image import decode
 from screens.language.query import Task
 from screens.prompt.families import Family
@@ -32,6 +33,9 @@ _MAX_TOKENS: dict[Shape, int] = {"statements": 8, "screenqa": 48, "grounding": 9
 _LONG_ANSWER = 512
 _STOCK_REPLIES = ("No answer", "Yes", "No")
 _SHUFFLES = 20
+_TOP_LOGPROBS = 10  # As many as `/v1/ask` reads.
+MIN_FALSE_STATEMENTS = 100
+_FALSE_PASSES = 2  # in a hundred
 
 
 @dataclass(frozen=True)
@@ -51,8 +55,12 @@ class OwnText:
         # Tiles come without the screen's text whatever `auto` takes, so every version gets the same prompt.
         messages = conversation(row, question, row.history, detail="high")
         started = time.perf_counter()
-        text = self.gateway.chat(messages, _MAX_TOKENS.get(self.shape, _LONG_ANSWER))
+        checks = self.gateway.options.task == "check"
+        limit = _MAX_TOKENS.get(self.shape, _LONG_ANSWER)
+        text, logprobs = self.gateway.chat(messages, limit, _TOP_LOGPROBS if checks else 0)
         reply = read_reply(text, round(time.perf_counter() - started, 3))
+        if logprobs:
+            return reply.model_copy(update={"yes_odds": yes_odds(logprobs)})
         if self.shape == "grounding" and (scale := self.family.coordinate_scale):
             for place in places(text, scale, decode(row.image.read_bytes()).size):
                 return reply.model_copy(update={"target": Target(tap=place.box.center)})
@@ -64,7 +72,19 @@ def own_score(result: Result, runner: Runner, judge: Judge | None) -> OwnScore:
     figure = estimate(enumerate(outcome.score or 0 for outcome in result.outcomes))
     assert figure, "A dataset has at least one row."
     blind = round(100 * _blind(result, runner, judge), 2)
-    return OwnScore(score=figure.value, interval=(figure.low, figure.high), blind=blind)
+    odds = [o.reply.yes_odds for o in result.outcomes if o.row.true is False and o.reply]
+    threshold = passes_above([one for one in odds if one is not None]) if None not in odds else None
+    return OwnScore(
+        score=figure.value, interval=(figure.low, figure.high), blind=blind, passes_above=threshold
+    )
+
+
+def passes_above(false_odds: Sequence[float]) -> float | None:
+    """The lowest log-odds that at most 2% of the false statements exceed. None if they are too few."""
+    if len(false_odds) < MIN_FALSE_STATEMENTS:
+        return None
+    # Below 0 the model says no, which must never pass a statement.
+    return max(sorted(false_odds, reverse=True)[len(false_odds) * _FALSE_PASSES // 100], 0.0)
 
 
 def _blind(result: Result, runner: Runner, judge: Judge | None) -> float:

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from statistics import median
 
 from model_store.names import is_version
-from model_store.records import FULL_PATH, Evaluation, OwnScore, ServingPath, fastest_accurate_path
+from model_store.records import FULL_PATH, Evaluation, ServingPath, fastest_accurate_path
 from model_store.resolve import resolve
 from model_store.store import Store
 from screens.prompt.families import load_family
@@ -13,7 +13,7 @@ from training.common.datasets import Dataset
 from training.evaluation.clients.gateway import Gateway, Options
 from training.evaluation.evaluate import Result, evaluate
 from training.evaluation.judge import Judge
-from training.evaluation.own_text import CANNOT_POINT, OwnText, own_score
+from training.evaluation.own_text import CANNOT_POINT, MIN_FALSE_STATEMENTS, OwnText, own_score
 from training.evaluation.report import publish
 from training.evaluation.runner import Runner
 from training.evaluation.scoring import Outcome
@@ -51,11 +51,25 @@ def record(
         result = evaluate(dataset, OwnText(gateway, family, dataset.shape), runner, judge)
         publish(result, folders[_OWN_TEXT])
         own = own_score(result, runner, judge)
+    if len(results) > 1 and not any(o.reply and o.reply.ran_model for r, _ in results for o in r.outcomes):
+        print("The screen alone settled every row, so nothing shows how the model should see a screenshot.")
+        results = results[-1:]
     # All are built before any is recorded, since half a comparison could move `auto` to the wrong path.
-    for evaluation in [_evaluation(result, options, own) for result, options in results]:
-        store.record(gateway.model, version, evaluation)
-    chosen = fastest_accurate_path(store.evaluations(gateway.model, version), asked.task) or FULL_PATH
+    evaluations = [_evaluation(result, options) for result, options in results]
+    known = [*store.evaluations(gateway.model, version), *evaluations]
+    chosen = fastest_accurate_path(known, asked.task) or FULL_PATH
+    if chosen != FULL_PATH:  # The threshold holds only for the view that it was measured on.
+        own = own.model_copy(update={"passes_above": None}) if own.passes_above is not None else own
+    for evaluation in evaluations:
+        store.record(gateway.model, version, evaluation.model_copy(update={"own": own}))
     print(f"Recorded on {gateway.model}@{version}. From its next start, {asked.task} takes {_name(*chosen)}.")
+    if own.passes_above is not None:
+        print(f"Its yes may pass what the screen leaves open, above log-odds {own.passes_above:.2f}.")
+    elif asked.task == "check":
+        print(
+            f"No threshold for its yes was measured. That takes {MIN_FALSE_STATEMENTS} false statements, "
+            f"and check on {_name(*FULL_PATH)}."
+        )
     if own is CANNOT_POINT:
         print("This model gives no points, so it took no part, and these scores cannot get it promoted.")
     else:
@@ -67,7 +81,8 @@ def _paths(asked: Options) -> dict[str, Options]:
     """The path that the options name, or else every path that `auto` chooses from."""
     paths = [asked]
     if (asked.resolution, asked.screen_text) == ("auto", None):
-        paths = [Options(asked.task, *path) for path in _PATHS]
+        # `check` stays on the view for which the model's threshold is measured.
+        paths = [Options(asked.task, *path) for path in ([FULL_PATH] if asked.task == "check" else _PATHS)]
     return {_name(path.resolution, path.screen_text): path for path in paths}
 
 
@@ -85,7 +100,7 @@ def _name(resolution: str, screen_text: bool | None) -> str:
     return resolution + {True: "-with-text", False: "-without-text", None: ""}[screen_text]
 
 
-def _evaluation(result: Result, options: Options, own: OwnScore) -> Evaluation:
+def _evaluation(result: Result, options: Options) -> Evaluation:
     figure = next(iter(result.metrics.values()))
     fields = {
         "dataset": result.dataset.name,
@@ -96,12 +111,16 @@ def _evaluation(result: Result, options: Options, own: OwnScore) -> Evaluation:
         "interval": (figure.low, figure.high),
         "rows": figure.rows,
         "median_seconds": new_screen_seconds(result.outcomes),
-        "own": own,
     }
     return Evaluation.model_validate(fields | asdict(options))
 
 
 def new_screen_seconds(outcomes: Sequence[Outcome]) -> float:
-    """The median over each screen's first question. Later ones hit the cache, which hides the cost."""
-    first = {outcome.row.image: outcome.reply.seconds for outcome in reversed(outcomes) if outcome.reply}
+    """The median over each screen's first question that the model ran on, or else over its very first.
+
+    Later ones hit the cache, and those that the screen settles cost the same on every path.
+    """
+    replies = [(outcome.row.image, outcome.reply) for outcome in reversed(outcomes) if outcome.reply]
+    timed = [pair for pair in replies if pair[1].ran_model] or replies
+    first = {image: reply.seconds for image, reply in timed}
     return median(first.values())

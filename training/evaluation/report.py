@@ -1,6 +1,7 @@
 """A result as JSON, as an HTML page and as tables in the terminal."""
 
 import json
+from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ from training.common import unstamped
 from training.common.datasets import Dataset
 from training.common.gallery import Card, Mark, Table, write_page
 from training.evaluation.evaluate import Result
-from training.evaluation.scoring import Outcome
+from training.evaluation.metrics import Estimate
+from training.evaluation.scoring import BREAKDOWNS, Outcome
 from vga_common.outputs import OutputFolder
 
 
@@ -87,8 +89,10 @@ def _tables(result: Result) -> list[Table]:
         figures = [
             (name, f"{figure.value:.1f}", f"{figure.low:.1f} to {figure.high:.1f}", str(figure.rows))
             for name, figure in result.metrics.items()
+            if name.count("/") < 2
         ]
         tables.append(Table("Scores", ("metric", "score", "95% interval", "rows"), figures))
+    tables += [table for field in BREAKDOWNS if (table := _breakdown(result, field))]
     if result.calibration:
         bands = [
             (f"{band.start} to {band.end}", f"{band.confidence:.1f}", f"{band.accuracy:.1f}", str(band.rows))
@@ -99,6 +103,22 @@ def _tables(result: Result) -> list[Table]:
     return tables
 
 
+def _breakdown(result: Result, field: str) -> Table | None:
+    """One line for each value of the field, and one column for each metric."""
+    lines: dict[str, dict[str, Estimate]] = defaultdict(dict)
+    for name, figure in result.metrics.items():
+        match name.split("/", 2):
+            case [metric, by, value] if by == field:
+                lines[value][metric] = figure
+    columns = [name for name in result.metrics if any(name in line for line in lines.values())]
+    cells = [(value, *(_cell(line.get(name)) for name in columns)) for value, line in lines.items()]
+    return Table(f"By {field}: score (95% interval) of rows", (field, *columns), cells) if cells else None
+
+
+def _cell(figure: Estimate | None) -> str:
+    return f"{figure.value:.1f} ({figure.low:.0f}-{figure.high:.0f}) of {figure.rows}" if figure else ""
+
+
 def _card(outcome: Outcome) -> Card:
     row, reply, target = outcome.row, outcome.reply, outcome.target
     marks = [Mark(box, "right", "label") for box in row.boxes]
@@ -106,14 +126,17 @@ def _card(outcome: Outcome) -> Card:
         bounds = target.bounds or Box(*target.tap, *target.tap)
         label = Mark(bounds, "neutral" if outcome.score is None else "wrong", target.text or "", target.tap)
         marks.append(label)
+    data = json.dumps(row.data, ensure_ascii=False)
     facts = {
         "screen": row.image.name,
         "kind": row.kind,
-        "expected": " | ".join(row.answers) or row.true,
+        "group": row.group,
+        "expected": " | ".join(row.answers) or (row.true if row.schema is None else data),
         "answer": reply and reply.answer,
         "short": reply and reply.short_answer,
         "verdict": None if row.true is None else json.dumps(outcome.verdict),
         "status": outcome.status,
+        "reason": reply and reply.reason,
         "confidence": target and target.confidence,
         "judge": outcome.judgement and outcome.judgement.reasons[0],
         "score": f"{100 * outcome.score:.0f}" if outcome.score else None,

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 
 from training.common.datasets import NO_ANSWER, Row, Shape
 from training.evaluation.clients.prediction import Prediction, Target
 from training.evaluation.judge import Judgement
-from training.evaluation.metrics import Estimate, answer_f1, estimate
+from training.evaluation.metrics import Estimate, answer_f1, estimate, same_data
+
+BREAKDOWNS = ("kind", "group")
+"""The fields of a row by which figures are broken down, under names such as `f1/kind/count`."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,13 @@ class Outcome:
 def main_metric(shape: Shape, judged: bool) -> str | None:
     if judged:
         return "judge"
-    return {"grounding": "accuracy", "statements": "accuracy", "screenqa": "f1", "llava": "f1"}.get(shape)
+    return {
+        "grounding": "accuracy",
+        "statements": "accuracy",
+        "screenqa": "f1",
+        "extract": "exact",
+        "llava": "f1",
+    }.get(shape)
 
 
 def score(shape: Shape, row: Row, reply: Prediction, judgement: Judgement | None = None) -> float | None:
@@ -52,6 +62,8 @@ def score(shape: Shape, row: Row, reply: Prediction, judgement: Judgement | None
             return float(reply.verdict is row.true)
         case "screenqa":
             return answer_f1(None if abstained else reply.short_answer or "", row.answers)
+        case "extract":
+            return float(same_data(reply.data, row.data))
         case "llava":
             return answer_f1(reply.answer, row.answers)
         case "gui-bench":
@@ -60,18 +72,34 @@ def score(shape: Shape, row: Row, reply: Prediction, judgement: Judgement | None
 
 def summarize(shape: Shape, metric: str, outcomes: Sequence[Outcome]) -> dict[str, Estimate]:
     """`metric` over all rows comes first. A figure that no row bears on is left out."""
+    figures = _headline(shape, metric, outcomes) | _details(shape, metric, outcomes)
+    for field in BREAKDOWNS:
+        for value in sorted({getattr(o.row, field) for o in outcomes} - {None, ""}):
+            own = _headline(shape, metric, [o for o in outcomes if getattr(o.row, field) == value])
+            figures |= {f"{name}/{field}/{value}": figure for name, figure in own.items()}
+    return {name: figure for name, figure in figures.items() if figure}
 
-    def mean(
-        among: Callable[[Outcome], object], value: Callable[[Outcome], float | None] = lambda o: o.score
-    ) -> Estimate | None:
-        return estimate((o.row.image, float(value(o) or 0)) for o in outcomes if among(o))
 
+def _headline(shape: Shape, metric: str, outcomes: Sequence[Outcome]) -> dict[str, Estimate | None]:
+    mean = partial(_mean, outcomes)
     figures = {metric: mean(lambda o: True)}
-    for kind in sorted({o.row.kind for o in outcomes if o.row.kind}):
-        figures[f"{metric}/kind/{kind}"] = mean(lambda o: o.row.kind == kind)  # noqa: B023
     if shape == "grounding":
-        figures["grounded_precision"] = mean(lambda o: o.target and o.status == "grounded")
-        figures["grounded_share"] = mean(lambda o: o.target, lambda o: o.status == "grounded")
+        figures["grounded_precision"] = mean(_is_grounded_tap)
+        figures["grounded_coverage"] = mean(lambda o: o.row.boxes, _is_grounded_tap)
+    elif shape in ("screenqa", "extract"):
+        figures[f"grounded_{metric}"] = mean(lambda o: o.status == "grounded")
+    elif shape == "statements":
+        figures["false_passes"] = mean(lambda o: not o.row.true, lambda o: o.verdict)
+        figures["false_alarms"] = mean(lambda o: o.row.true, lambda o: o.verdict is False)
+    return figures
+
+
+def _details(shape: Shape, metric: str, outcomes: Sequence[Outcome]) -> dict[str, Estimate | None]:
+    """The figures that are given only over all rows."""
+    mean = partial(_mean, outcomes)
+    figures = {}
+    if shape == "grounding":
+        figures["grounded_share"] = mean(lambda o: o.target, _is_grounded_tap)
         figures["wrongly_absent"] = mean(lambda o: o.row.boxes, lambda o: o.status == "not_on_screen")
     elif shape == "screenqa":
         figures[f"{metric}/answerable"] = mean(lambda o: set(o.row.answers) != {NO_ANSWER})
@@ -79,6 +107,17 @@ def summarize(shape: Shape, metric: str, outcomes: Sequence[Outcome]) -> dict[st
     elif shape == "statements":
         figures[f"{metric}/true"] = mean(lambda o: o.row.true)
         figures[f"{metric}/false"] = mean(lambda o: not o.row.true)
-        figures["false_passes"] = mean(lambda o: not o.row.true, lambda o: o.verdict)
         figures["undecided"] = mean(lambda o: o.reply, lambda o: o.verdict is None)
-    return {name: figure for name, figure in figures.items() if figure}
+    return figures
+
+
+def _mean(
+    outcomes: Sequence[Outcome],
+    among: Callable[[Outcome], object],
+    value: Callable[[Outcome], float | None] = lambda o: o.score,
+) -> Estimate | None:
+    return estimate((o.row.image, float(value(o) or 0)) for o in outcomes if among(o))
+
+
+def _is_grounded_tap(outcome: Outcome) -> bool:
+    return outcome.target is not None and outcome.status == "grounded"

@@ -1,5 +1,6 @@
 import base64
 import json
+import math
 import time
 
 import pytest
@@ -16,6 +17,7 @@ from vga_common.errors import InputError
 
 QUESTIONS = [{"question": f"q{n}", "answers": ["yes"]} for n in range(3)]
 BENCH = [{"question": "How do I pay?", "reference": "Tap Place order."}]
+LISTS = [{"schema": {"type": "array"}, "data": ["Pad Thai"]}]
 
 
 @pytest.fixture
@@ -71,6 +73,11 @@ def test_grounding_scores_and_draws_its_misses(run, tmp_path):
         "accuracy/kind/icon": 50,
         "accuracy/kind/absent": 50,
         "grounded_precision": 50,
+        "grounded_precision/kind/text": 100,
+        "grounded_precision/kind/absent": 0,
+        "grounded_coverage": 33.33,
+        "grounded_coverage/kind/text": 100,
+        "grounded_coverage/kind/icon": 0,
         "grounded_share": 66.67,
         "wrongly_absent": 33.33,
     }
@@ -92,6 +99,36 @@ def test_an_undecided_statement_is_wrong(run):
         results = run(rows, "--url", server.url)
     assert values(results) == {"accuracy": 25, "accuracy/false": 25, "false_passes": 25, "undecided": 50}
     assert server.requests[0]["task"] == "check"
+
+
+def test_both_kinds_of_wrong_verdict_are_given_by_group_with_their_reasons(run, tmp_path):
+    cases = [("iOS", "true", False), ("iOS", "true", True), ("web", "false", True), ("web", "null", True)]
+    rows = [{"group": group, "statement": said, "true": true} for group, said, true in cases]
+    with scripted(lambda f: {"verdict": json.loads(f["question"]), "reason": "The tip is $2."}) as server:
+        scores = values(run(rows, "--url", server.url))
+    assert {name: score for name, score in scores.items() if "/group/" in name} == {
+        "accuracy/group/ios": 50,
+        "false_passes/group/ios": 100,
+        "false_alarms/group/ios": 0,
+        "accuracy/group/web": 0,
+        "false_alarms/group/web": 50,
+    }
+    page = (tmp_path / "out/report.html").read_text()
+    assert "By group" in page and page.count("The tip is $2.") == 3
+
+
+def test_grounded_answers_have_an_f1_of_their_own(run):
+    with scripted(lambda f: right(f) | {"status": "grounded"} if f["question"] == "q0" else {}) as server:
+        scores = values(run(QUESTIONS, "--url", server.url))
+    assert (scores["f1"], scores["grounded_f1"]) == (33.33, 100)
+
+
+def test_extract_is_scored_on_the_replys_data(run):
+    rows = [*LISTS, LISTS[0] | {"question": "the dishes", "data": ["Pad Thai", "Rice"]}]
+    with scripted(lambda _: {"data": ["PADTHAI"], "status": "grounded"}) as server:
+        assert values(run(rows, "--url", server.url)) == {"exact": 50, "grounded_exact": 50}
+    sent = [(f["task"], f["question"], json.loads(f["schema"])) for f in server.requests]
+    assert sent == [("extract", question, {"type": "array"}) for question in ("", "the dishes")]
 
 
 def test_options_and_the_key_reach_the_gateway(run, tmp_path, monkeypatch):
@@ -193,6 +230,11 @@ def test_the_baseline_gets_the_file_as_it_is_and_a_screens_rows_together(run, tm
         (QUESTIONS, "--url nonsense", "Cannot reach"),
         (QUESTIONS, "--baseline-url URL --resolution 336", "for a gateway"),
         (QUESTIONS, "--baseline-url URL --baseline-prompt Hello", "must contain"),
+        (QUESTIONS, "--url URL --task extract", "rows that have a `schema`"),
+        (LISTS, "--url URL --task answer", "rows that have a `schema`"),
+        (LISTS, "--url URL --record", "none takes part"),
+        (LISTS, "--baseline-url URL", "no `data`"),
+        ([{"schema": {"type": "object"}, "data": {}}], "--url URL", "line 1.*without `properties`"),
         (BENCH, "--url URL --record", "needs a score"),
         ([{"question": "q", "boxes": []}], "--baseline-url URL", "no tap point"),
     ],
@@ -224,6 +266,35 @@ def test_record_stores_every_path_or_none(run, tmp_path):
     assert paths == [("336", True, 100), ("336", False, 0), ("anyres", False, 100)]
     assert fastest_accurate_path(recorded, "answer") == ("336", True)
     assert {(e.own.score, e.own.blind) for e in recorded} == {(100, 100)}
+
+
+def test_record_compares_no_paths_where_the_model_never_ran(run, tmp_path):
+    store, settled = Store(), {"short_answer": "yes", "usage": {"prompt_tokens": 0}}
+    with scripted(lambda fields: "yes" if "messages" in fields else settled) as server:
+        server.version = store.add(synthetic_checkpoint(tmp_path / "checkpoint"), "m").version
+        run(QUESTIONS, "--url", server.url, "--record")
+    assert [(e.resolution, e.screen_text) for e in store.evaluations("m", server.version)] == [
+        ("anyres", False)
+    ]
+
+
+def test_record_measures_the_odds_that_pass_two_false_statements_in_a_hundred(run, tmp_path):
+    def script(fields):
+        if "messages" not in fields:
+            return {"verdict": False}
+        assert (fields["logprobs"], fields["top_logprobs"]) == (True, 10)
+        yes = int(fields["messages"][0]["content"][1]["text"].partition("?")[0]) / 100
+        top = [{"token": "Yes", "logprob": math.log(yes)}, {"token": "No", "logprob": math.log(1 - yes)}]
+        return "Yes", {"content": [{"top_logprobs": top}]}
+
+    store = Store()
+    rows = [{"statement": f"{n}?", "true": False} for n in [99, 90, 80] + [10] * 97]
+    with scripted(script) as server:
+        server.version = store.add(synthetic_checkpoint(tmp_path / "checkpoint"), "m").version
+        run([*rows, {"statement": "99?", "true": True}], "--url", server.url, "--record")
+    [recorded] = store.evaluations("m", server.version)
+    assert (recorded.resolution, recorded.screen_text) == ("anyres", False)
+    assert recorded.own.passes_above == pytest.approx(math.log(80 / 20), abs=0.01)
 
 
 def test_a_real_gateway_is_scored(run, gateway):

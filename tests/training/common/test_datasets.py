@@ -80,3 +80,12 @@ def test_the_digest_follows_what_is_asked_and_not_how_it_is_saved(tmp_path):
     assert load(tmp_path / "copy").digest == digests[0]
     (tmp_path / "order.png").write_text("another screen")
     assert len({*digests, load(path).digest}) == 4
+
+
+def test_the_digest_leaves_out_a_group_and_takes_in_what_is_extracted(tmp_path):
+    def digest(row):
+        return load(write_dataset(tmp_path, [row])).digest
+
+    statement, listed = {"statement": "s", "true": True}, {"schema": {"type": "array"}, "data": ["a"]}
+    assert digest(statement) == digest(statement | {"group": "ios"})
+    assert len({digest(listed | change) for change in ({}, {"data": []}, {"schema": {}})}) == 3

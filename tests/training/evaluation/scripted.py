@@ -20,7 +20,7 @@ def write_dataset(folder, rows, name="set.jsonl"):
 
 @contextmanager
 def scripted(script):
-    """`script(fields)` gives reply fields, a chat completion's text, or an HTTP status to fail with."""
+    """`script(fields)` gives reply fields, a chat's text, that with its logprobs, or a failing status."""
     state = SimpleNamespace(
         script=script, requests=[], keys=set(), model="m", version="a" * 12, release="1", url=None
     )
@@ -38,13 +38,14 @@ def scripted(script):
             said = state.script(fields)
             if isinstance(said, int):
                 self.send(said, {"error": {"message": "injected"}})
-            elif isinstance(said, str):
+            elif isinstance(said, str | tuple):
+                text, logprobs = (said, None) if isinstance(said, str) else said
                 self.send(
                     200,
                     {
                         "model": state.model,
                         "system_fingerprint": state.version,
-                        "choices": [{"message": {"content": said}}],
+                        "choices": [{"message": {"content": text}, "logprobs": logprobs}],
                     },
                 )
             else:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from training.evaluation.metrics import answer_f1, calibration, estimate
+from training.evaluation.metrics import answer_f1, calibration, estimate, same_data
 
 
 @pytest.mark.parametrize(
@@ -61,3 +61,23 @@ def test_calibration():
     ]
     assert found.error == 25
     assert calibration([]) is estimate([]) is None
+
+
+@pytest.mark.parametrize(
+    ("got", "wanted", "same"),
+    [
+        (
+            [{"name": "PAD  thai", "price": 2, "on": None}],
+            [{"on": None, "price": 2.0, "name": "Pad Thai"}],
+            True,
+        ),
+        (["a", "b"], ["b", "a"], False),
+        ({"on": 1}, {"on": True}, False),
+        ("2", 2, False),
+        ("-5", "5", False),
+        ({}, {"on": None}, False),
+        (None, [], False),
+    ],
+)
+def test_data_is_equal_but_for_case_and_spacing(got, wanted, same):
+    assert same_data(got, wanted) is same

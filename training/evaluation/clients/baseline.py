@@ -1,13 +1,13 @@
 """A plain OpenAI-compatible server, asked the way a user without VGA would ask it."""
 
 import mimetypes
-import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from screens.grounding.proposal import is_refusal
 from training.common import chat
 from training.common.datasets import Row, Shape
 from training.evaluation.clients.prediction import Prediction
@@ -21,13 +21,6 @@ _DEFAULTS: dict[Shape, tuple[str, int]] = {
     "gui-bench": (_PLACEHOLDER, 512),
     "llava": (_PLACEHOLDER, 512),
 }
-# "Unknown" and "none" are left out: they are what many screens really say.
-_ABSTENTION = re.compile(
-    r"(there is |that is |it is |its |answer is )?"
-    r"(no answer|unanswerable|not (shown|visible|mentioned|specified|answerable|on (this )?screen)"
-    r"|(i )?(cannot|cant) (tell|answer|determine|be determined|be answered)|i (dont|do not) know)"
-    r"( (on|in|from) (this )?(screen|screenshot|image))?"
-)
 _VERDICTS = {"yes": True, "true": True, "no": False, "false": False}
 
 
@@ -72,14 +65,17 @@ def conversation(
 
 def read_reply(text: str, seconds: float) -> Prediction:
     words = tokens(text)
-    if _ABSTENTION.fullmatch(" ".join(words)):
-        return Prediction(answer=text, status="not_on_screen", seconds=seconds)
-    verdict = _VERDICTS.get(words[0]) if words else None
+    # "No answer" is no verdict, but "No, that is not shown" is one.
+    verdict = _VERDICTS.get(words[0]) if words and words[:2] != ["no", "answer"] else None
+    if is_refusal(text):
+        return Prediction(answer=text, status="not_on_screen", verdict=verdict, seconds=seconds)
     return Prediction(answer=text, short_answer=text, status="unverified", verdict=verdict, seconds=seconds)
 
 
 @contextmanager
 def connect(url: str, model: str | None, shape: Shape, template: str | None) -> Iterator[Baseline]:
+    if shape == "extract":
+        raise InputError("A plain server returns no `data`, so it cannot be scored on an extract set.")
     if shape not in _DEFAULTS:
         raise InputError("A plain server returns no tap point, so it cannot be scored on a grounding set.")
     default, max_tokens = _DEFAULTS[shape]

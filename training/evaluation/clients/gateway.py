@@ -15,6 +15,7 @@ from training.common.chat import RequestError, http_error
 from training.common.datasets import Row
 from training.evaluation.clients.prediction import Prediction
 from vga_common.errors import InputError
+from vga_common.types import Json
 
 KEY_VARIABLE = "VGA_API_KEY"
 ATTEMPTS = 4
@@ -49,6 +50,8 @@ class Gateway:
         fields: dict[str, Any] = {"question": row.question, **asdict(self.options)}
         if row.history:
             fields["history"] = json.dumps([{"question": q, "answer": a} for q, a in row.history])
+        if row.schema is not None:
+            fields["schema"] = json.dumps(row.schema)
         paths = {"image": row.image, "hierarchy": row.hierarchy}
         started = time.perf_counter()
         body = _request(
@@ -66,12 +69,17 @@ class Gateway:
         self._require_same_model(name, version)
         return reply
 
-    def chat(self, messages: list[dict[str, Any]], max_tokens: int) -> str:
-        request = {"messages": messages, "temperature": 0, "max_tokens": max_tokens}
+    def chat(self, messages: list[Json], max_tokens: int, top_logprobs: int = 0) -> tuple[str, list[Json]]:
+        """The reply's text, and its tokens' log-probabilities if they were asked for."""
+        request: Json = {"messages": messages, "temperature": 0, "max_tokens": max_tokens}
+        request |= {"logprobs": True, "top_logprobs": top_logprobs} if top_logprobs else {}
         body = _request(self.client, "POST", "v1/chat/completions", json=request)
         try:
             self._require_same_model(body["model"], body["system_fingerprint"])
-            return str(body["choices"][0]["message"]["content"]).strip()
+            choice = body["choices"][0]
+            return str(choice["message"]["content"]).strip(), (choice.get("logprobs") or {}).get(
+                "content", []
+            )
         except (LookupError, TypeError) as error:
             raise RequestError(f"The reply is not a chat completion: {error!r}") from None
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, Protocol
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from screens.geometry import Box
 from training.common.datasets import Row
@@ -17,6 +17,10 @@ class Target(BaseModel, frozen=True):
     confidence: float | None = None
 
 
+class Usage(BaseModel, frozen=True):
+    prompt_tokens: int
+
+
 class Prediction(BaseModel, frozen=True):
     """The part of a `/v1/ask` reply that is scored or reported."""
 
@@ -25,8 +29,18 @@ class Prediction(BaseModel, frozen=True):
     status: Literal["grounded", "not_on_screen", "unverified"]
     target: Target | None = None
     verdict: bool | None = None
+    reason: str | None = None
+    data: JsonValue = None
     resolution: str | None = None
+    usage: Usage | None = None
+    yes_odds: float | None = None
+    """Of the model's own first token, where a statement was put to it through chat."""
     seconds: float
+
+    @property
+    def ran_model(self) -> bool:
+        """A gateway answers from the screen alone where it can."""
+        return self.usage is None or self.usage.prompt_tokens > 0
 
 
 class System(Protocol):
