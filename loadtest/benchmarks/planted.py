@@ -11,7 +11,7 @@ from typing import Any
 
 import typer
 
-from screens.perception.color import COLORS
+from screens.language.query import COLORS
 from training.common.cache import CACHE, Cache
 from training.common.jsonfile import read_rows
 from training.common.parallel import cores

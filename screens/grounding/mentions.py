@@ -1,36 +1,24 @@
-"""Finds the quoted text and the coordinates in a sentence, and the elements that they refer to."""
+"""The coordinates in a sentence, and the elements that a point or a phrase refers to."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
 from screens.geometry import Box, Size
+from screens.language.numbers import Number, numbers
+from screens.language.values import compare
+from screens.language.words import Word, words
 from screens.perception.document import Element
 from vga_common.work import interruptible
 
-# An apostrophe inside a word neither opens nor closes a quotation.
-_QUOTE = re.compile(
-    r"[\"\u201c\u201d]([^\"\u201c\u201d\n]{1,200})[\"\u201c\u201d]"
-    r"|(?<!\w)['\u2018\u2019](\S[^\n]{0,200}?)['\u2018\u2019](?!\w)"
-)
 _VALUE = r"\s{0,3}\d{0,6}\.?\d{1,20}\s{0,3}"
 _PLACE = re.compile(rf"[<(\[]({_VALUE},{_VALUE}(?:,{_VALUE},{_VALUE})?)[>)\]]")
-# A whole number, so that 4 is not found in 24.50; one character of a script without spaces; or a word.
-_SPACELESS = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"(?:(?<![\w\-\u2212])[-\u2212])?\d+(?:[.,:]\d+)*|[{_SPACELESS}]|[^\W\d_{_SPACELESS}]+")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _MIN_LIKENESS = 86  # This allows one misread letter in eight.
 _SNAP_REACH = 0.03  # How far a point may miss an element, as a share of the screen's short side.
-
-
-class Quote(NamedTuple):
-    text: str
-    start: int
-    end: int
 
 
 class Place(NamedTuple):
@@ -58,10 +46,6 @@ class Hit:
         return self.element.tap if self.box == self.element.box else self.box.center
 
 
-def quotes(text: str) -> list[Quote]:
-    return [Quote((match[1] or match[2]).strip(), *match.span()) for match in _QUOTE.finditer(text)]
-
-
 def places(text: str, scale: int, size: Size) -> list[Place]:
     """Each `<x, y>` and `<x1, y1, x2, y2>` that is on the screen, where `scale` is its far edge."""
     found = []
@@ -79,21 +63,12 @@ def without_places(text: str) -> str:
     return _PLACE.sub(" ", text)
 
 
-def words(text: str) -> list[str]:
-    """Words and numbers, in the form in which they are compared."""
-    return [_fold(word) for word in _WORD.findall(text)]
-
-
-def numbers(text: str) -> list[str]:
-    return [word for word in words(text) if word[-1].isdigit()]
-
-
 def find_text(phrase: str, elements: Iterable[Element]) -> list[Hit]:
     """The elements that say `phrase`, best first. Letters may be misread, but never a number."""
-    wanted, digits = words(phrase), numbers(phrase)
-    hits = [
-        hit for element in interruptible(elements) if wanted and (hit := _search(wanted, digits, element))
-    ]
+    wanted = [term.text for term in _terms(phrase)]
+    found = (_search(wanted, element) for element in interruptible(elements) if wanted)
+    # Equal digits may still be of another currency.
+    hits = [hit for hit in found if hit and compare(hit.text, "=", phrase) is not False]
     return sorted(hits, key=lambda hit: (hit.element.layer != "app", -hit.likeness, not hit.whole))
 
 
@@ -118,13 +93,28 @@ def _fit(box: Box, element: Element) -> float:
     return max(box.iou(element.box), box.iou(element.content))
 
 
-def _fold(word: str) -> str:
-    return _THOUSANDS.sub("", unicodedata.normalize("NFKC", word).casefold()).replace("\u2212", "-")
+def _terms(text: str) -> list[Word]:
+    """Its words, with each number as one term that has its sign."""
+    found = numbers(text)
+    taken = {at for number in found for at in range(number.start, number.end)}
+    terms = [word for word in words(text) if word.text and word.start not in taken]
+    terms += [Word("-" * number.negative + _plain(number), number.start, number.end) for number in found]
+    return sorted(terms, key=lambda term: term.start)
 
 
-def _search(wanted: list[str], digits: list[str], element: Element) -> Hit | None:
-    spans = list(_WORD.finditer(element.text))
-    shown = [_fold(span[0]) for span in spans]
+def _plain(number: Number) -> str:
+    """Without commas that only mark thousands."""
+    value, plain = number.value(), number.digits.replace(",", "")
+    return (
+        plain
+        if value is not None and plain.count(".") < 2 and abs(value) == Decimal(plain)
+        else number.digits
+    )
+
+
+def _search(wanted: list[str], element: Element) -> Hit | None:
+    terms = _terms(element.text)
+    shown, digits = [term.text for term in terms], [word for word in wanted if word[-1].isdigit()]
     # Compared without spaces, which both OCR and models put in the wrong places.
     target = "".join(wanted)
     if not fuzz.partial_ratio(target, "".join(shown), score_cutoff=_MIN_LIKENESS - 10):
@@ -143,7 +133,6 @@ def _search(wanted: list[str], digits: list[str], element: Element) -> Hit | Non
         return None
     if end + start == len(shown):
         return Hit(element, element.text, likeness / 100, whole=True)
-    first, last = spans[-start].start(), spans[end - 1].end()
-    first -= first > 0 and unicodedata.category(element.text[first - 1]) == "Sc"  # Keep a currency sign.
-    last += element.text[last : last + 1] in ("%", "\u00b0", "\u20ac")
+    first, last = terms[-start].start, terms[end - 1].end
+    last += element.text[last : last + 1] == "\u00b0"
     return Hit(element, element.text[first:last], likeness / 100, whole=False)

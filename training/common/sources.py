@@ -15,6 +15,7 @@ from screens.geometry import Box
 from screens.hierarchy import Hierarchy, parse_hierarchy
 from screens.image import Screenshot, content_id, decode, looks_like_image
 from screens.perception.text import ocr
+from screens.perception.text.scripts import reader
 from screens.screen import Screen
 from training.common.cache import Cache, digest
 from vga_common.errors import InputError
@@ -122,6 +123,7 @@ def _lines(shot: Screenshot, cache: Cache | None) -> list[ocr.Line]:
 
 
 @cache
-def _ocr_version() -> tuple[str, str]:
-    """A hash of the OCR module's source stands for its version, so any change to it renews the cache."""
-    return content_id(Path(ocr.__file__).read_bytes()), version("rapidocr")
+def _ocr_version() -> list[str]:
+    """Hashes of the reading code and its weights, so that any change to them renews the cache."""
+    files = [*sorted(Path(ocr.__file__).parent.rglob("*.py")), reader.ROUTER, reader.HEAD]
+    return [*(content_id(file.read_bytes()) for file in files), version("rapidocr")]

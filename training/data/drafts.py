@@ -10,7 +10,8 @@ from random import Random
 from typing import Any, NamedTuple, TypeVar
 
 from screens.geometry import Box, Size
-from screens.grounding.locate.locator import Locator
+from screens.grounding.grounder import Grounder
+from screens.grounding.verifier import Verifier
 from training.common.cache import Cache, digest
 from training.common.sources import open_screen
 from training.common.subsets import MISS, SUBSETS, Exchange
@@ -27,7 +28,8 @@ from vga_common.errors import InputError
 ELEMENTS = "elements"
 """The source of a sample that no teacher wrote."""
 
-_REFUSAL = re.compile(r"\W*(?:I(?:'m| am) (?:sorry|unable|not able)|Sorry|I can(?:'t|not)|I won't)\b")
+# A teacher that declines the job. An answer that finds nothing on the screen is `is_refusal`'s matter.
+_DECLINES = re.compile(r"\W*(?:I(?:'m| am) (?:sorry|unable|not able)|Sorry|I can(?:'t|not)|I won't)\b")
 
 Result = TypeVar("Result")
 
@@ -79,15 +81,17 @@ class ScreenResult(NamedTuple):
     drafts: Drafts
 
 
-_locator = cache(Locator)
+@cache
+def _grounder() -> Grounder:
+    return Grounder(Verifier())
 
 
 def with_screen(image: Path, cache: Cache | None, work: Callable[[ScreenIndex], Result]) -> Result | str:
     """Opens the screen and gives the result of `work`, or else a message on why that failed."""
-    locator = _locator()
+    grounder = _grounder()
     try:
         screen, app, warning = open_screen(image, cache)
-        return work(ScreenIndex(screen, locator, app, warning))
+        return work(ScreenIndex(screen, grounder, app, warning))
     except InputError as error:
         return str(error)
     except OSError:
@@ -150,6 +154,6 @@ def check_replies(image: Path, cache: Cache, replies: Sequence[tuple[str, str]])
 def _unusable(reply: dict[str, str] | None) -> str:
     if reply is None or reply["end"] == "failed":
         return "request_failed"
-    if reply["end"] == "refused" or _REFUSAL.match(reply["text"].replace("\u2019", "'")):
+    if reply["end"] == "refused" or _DECLINES.match(reply["text"].replace("\u2019", "'")):
         return "refused"
     return "truncated" if reply["end"] == "length" else "" if reply["text"] else "empty"

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from screens.grounding.grounder import NOT_ON_SCREEN
-from screens.grounding.mentions import words
+from screens.language.values import compare
+from screens.language.words import spelling
 from training.common.datasets import NO_ANSWER, Row, load
 from training.common.jsonfile import read_rows
 from training.common.subsets import Exchange
 from training.data.writing.facts import Fact
+from vga_common.errors import InputError
 
 SUBSET = "questions"
 
@@ -29,6 +31,8 @@ def read_questions(paths: Iterable[Path]) -> dict[Path, list[Question]]:
     found = defaultdict(list)
     for path in dict.fromkeys(paths):
         dataset = load(path, hierarchies=False)
+        if dataset.shape == "extract":
+            raise InputError(f"{path} is an extract set, which no model answers, so it cannot be mixed in.")
         sentences = {raw.place: raw.fields.get("full_answer") for raw in read_rows(path)}
         for row in dataset.rows:
             sentence = sentences[row.place]
@@ -53,7 +57,12 @@ def exchange(question: Question, facts: Sequence[Fact]) -> Exchange | None:
     answer = question.sentence.strip() if question.sentence not in ("", NO_ANSWER) else answers[0].strip()
     # A count or a sum may equal some number on the screen by chance.
     read = question.sentence or any(map(str.isalpha, answers[0]))
-    shown = [fact for fact in facts if fact.element.text and words(fact.element.text) == words(answers[0])]
+    shown = [fact for fact in facts if _says(fact.element.text, answers[0])]
     if read and shown and not question.group:
         answer = f"{answer.removesuffix('.')}. See {shown[0].phrase}."
     return Exchange(row.question, answer)
+
+
+def _says(shown: str, answer: str) -> bool:
+    """Spelling alone would miss a sign or a currency."""
+    return bool(shown) and spelling(shown) == spelling(answer) and bool(compare(shown, "=", answer))

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from screens.grounding.mentions import words
+from screens.language.words import words
 from screens.perception.regions import resized
 from screens.screen import Screen
 from training.common.cache import digest
@@ -44,7 +44,7 @@ def fingerprint(screen: Screen) -> bytes:
     said = np.zeros(_BITS, bool)
     for element in screen.elements:
         if element.layer == "app":
-            said[[crc32(word.encode()) % _BITS for word in words(element.text)]] = True
+            said[[crc32(word.text.encode()) % _BITS for word in words(element.text)]] = True
     return np.packbits([edges, said]).tobytes()
 
 

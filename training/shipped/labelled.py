@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 from pydantic import BaseModel, PositiveInt
 
@@ -11,7 +11,6 @@ from screens.geometry import Box
 from training.common.jsonfile import read_rows
 
 Kind = Literal["text", "intent", "icon", "referent", "absent"]
-KINDS = get_args(Kind)
 
 
 class Request(BaseModel):
@@ -43,7 +42,7 @@ class LabelledScreen(BaseModel):
 
 
 class BoxedScreen(LabelledScreen):
-    """The locator needs to know the size of the image on which the boxes were drawn."""
+    """`size` is that of the image on which the boxes were drawn."""
 
     size: tuple[PositiveInt, PositiveInt]
     requests: list[Request]

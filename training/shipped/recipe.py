@@ -50,7 +50,7 @@ def write(
         if (screens / image).is_file():
             by_screen[image][asked.question] = asked
     ranked = sorted(by_screen, key=lambda image: (-sum(a.worth for a in by_screen[image].values()), image))
-    # The answer scorers are fitted on what the model says about fold 0, so it must not have seen that.
+    # Fold 0 is kept for scoring, so the model must not have seen it.
     trained = [image for image in ranked if fold(image, 3)][:count]
     held_out = sorted((image for image in ranked if not fold(image, 3)), key=digest)[:held]
     if not trained or not held_out:

@@ -17,7 +17,6 @@ from training.data import drafts
 from training.evaluation import statements
 from training.fac import run
 from training.shipped import recipe
-from training.shipped.locator import __main__ as locator
 from vga_common.errors import InputError
 
 QUESTION = {"question": "What is the total?", "answers": ["$24.50"]}
@@ -112,9 +111,6 @@ def test_the_other_tools_keep_their_inputs_and_hand_made_files():
     refused("would overwrite the input", vga, *attention, "--out=order.png")
     shutil.copy("order.png", "attention.png")
     refused("attention.png would be replaced", vga, *attention)
-
-    labels = write_dataset(Path(), [{"size": [9, 9], "requests": []}], "labels.jsonl")
-    refused("would overwrite the input", locator.main, Path(), [labels], None, labels, error=SystemExit)
 
     Path("new").mkdir()
     questions = write_dataset(Path("new"), [QUESTION], "questions.json")

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from screens.geometry import Box
-from screens.grounding.mentions import element_at, find_text, places, quotes
+from screens.grounding.mentions import element_at, find_text, places
+from screens.language.words import quotes
 from screens.perception.document import Element
 from screens.perception.text.line import Line
 
@@ -57,6 +58,11 @@ def test_a_hit_is_always_text_of_the_screen(phrase, shown):
         ("\u8bbe\u7f6e", "\u7cfb\u7edf\u8bbe\u7f6e", "\u8bbe\u7f6e"),
         ("24", "Total $24.50", None),
         ("5", "-5 degrees", None),
+        ("-5", "5 degrees", None),
+        ("$86.40", "Rent -$86.40", None),
+        ("-$86.40", "Rent \u2212$86.40", "\u2212$86.40"),
+        ("$24.50", "Total \u20ac24.50", None),
+        ("450", "4,50 kr", None),
         ("Order 123456", "Order 123457", None),
         ("Sign in", "Sign up", None),
         ("Enabled", "Disabled", None),

@@ -5,7 +5,8 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli.data import data
-from screens.grounding.locate.locator import Locator
+from screens.grounding.grounder import Grounder
+from screens.grounding.verifier import Verifier
 from screens.screen import Screen
 from tests.support import drawn
 from tests.training.data.support import SIGN_IN_XML, menu
@@ -14,7 +15,7 @@ from training.data.verification.screen_index import ScreenIndex
 
 @pytest.fixture(scope="session")
 def index():
-    return ScreenIndex(Screen(drawn.sign_in().shot(0.5)), Locator())
+    return ScreenIndex(Screen(drawn.sign_in().shot(0.5)), Grounder(Verifier()))
 
 
 @pytest.fixture(scope="session")

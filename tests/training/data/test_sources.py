@@ -1,12 +1,17 @@
 import json
 import os
+import shutil
+from pathlib import Path
 
 from PIL import Image
 
+from screens.perception.text import ocr
+from screens.perception.text.scripts import reader
 from tests.support import drawn
 from tests.support.images import encode
 from tests.support.saved import HEIC, as_text, by_adb_shell, by_powershell, by_webdriver, untidy
 from tests.training.data.support import SIGN_IN_XML, menu
+from training.common import sources
 from training.common.sources import find_screens
 
 DOT = encode(Image.new("RGB", (1, 1)))
@@ -63,3 +68,14 @@ def test_no_image_is_passed_over(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "scandir", denied)
     found = [path.relative_to(folder).as_posix() for path in find_screens(folder)]
     assert found == ["Screen 10.42.07", "b.jfif", "linked/c.png", "locked", "own/a.png"]
+
+
+def test_cached_text_is_renewed_by_any_reading_code_or_weights(tmp_path, monkeypatch):
+    shutil.copytree(Path(ocr.__file__).parent, tmp_path / "text")
+    monkeypatch.setattr(ocr, "__file__", str(tmp_path / "text/ocr.py"))
+    for name in ("ROUTER", "HEAD"):
+        monkeypatch.setattr(reader, name, Path(shutil.copy(getattr(reader, name), tmp_path)))
+    for file in (tmp_path / "text/scripts/spelling.py", reader.ROUTER, reader.HEAD):
+        before = sources._ocr_version.__wrapped__()
+        file.write_text("changed")
+        assert sources._ocr_version.__wrapped__() != before

@@ -1,11 +1,16 @@
 """On `drawn.sign_in`: a green "Continue" button at <0.5, 0.555>, below "Remember me" and "Stay signed in"."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from screens.perception.fusion import Fusion
 from training.common.subsets import Exchange
+from training.data.verification.screen_index import ScreenIndex
 from training.data.verification.verify import verify
+from training.data.writing.facts import facts
 
 ASK = "What should I do here?"
 
@@ -64,6 +69,7 @@ def test_one_wrong_referent_is_repaired(index, answer, cause, repaired):
         ('"Continue" is at <0.94, 0.52, 0.06, 0.59>.', "coordinates"),
         ("<0.3, 0.8>", "coordinates"),
         ('There is no "Continue" button here.', "present"),
+        ('The green "Continue" button is not shown.', "present"),
         ("The screen says <image>.", "format"),
         ("a" * 20_001, "format"),
     ],
@@ -88,6 +94,37 @@ def test_a_miss_that_is_really_present_is_dropped(index):
     nothing = "There is no such control on this screen."
     assert verify(index, Exchange("How do I continue?", nothing), miss=True).faults[0].cause == "present"
     assert verify(index, Exchange("Tap the pizza toppings", nothing), miss=True).answer == nothing
+
+
+def test_a_tap_must_be_on_what_the_question_means(index):
+    assert not verify(index, Exchange("Tap Continue", 'Tap the green "Continue" button.')).faults
+    wrong = verify(index, Exchange("Tap Continue", 'Tap "Welcome" at the top.'))
+    assert ([fault.cause for fault in wrong.faults], wrong.answer) == (["target"], None)
+
+
+def misread(index, **changes):
+    """The same screen, with its "Continue" button taken for something else."""
+    screen, document = index.screen.with_hierarchy(None), index.screen.document
+    elements = tuple(replace(e, **changes) if e.text == "Continue" else e for e in document.elements)
+    screen._fusion = Fusion(replace(document, elements=elements))
+    return ScreenIndex(screen, index.grounder)
+
+
+def test_a_covered_element_is_no_fact_and_no_tap(index):
+    covered = misread(index, layer="dimmed")
+    verdict = verify(covered, Exchange("Tap Continue", 'Tap the "Continue" button in the center.'))
+    assert ([fault.cause for fault in verdict.faults], verdict.answer) == (["covered"], None)
+    assert "Continue" not in [fact.element.text for fact in facts(covered)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "tappable"), [("tab", True), ("link", True), ("key", True), ("badge", False)]
+)
+def test_a_fact_is_named_by_its_kind_and_passes_the_check(index, kind, tappable):
+    changed = misread(index, kind=kind)
+    [fact] = [fact for fact in facts(changed) if fact.element.text == "Continue"]
+    assert (fact.name, fact.tappable) == (f'"Continue" {kind}', tappable)
+    assert not verify(changed, Exchange(f"Where is the {fact.name}?", f"It is {fact.phrase}.")).faults
 
 
 _PIECES = (

@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from screens.geometry import Box, Size
-from screens.grounding.mentions import places, quotes, words
-from screens.perception.color import COLORS
+from screens.grounding.mentions import places
+from screens.grounding.proposal import is_refusal
+from screens.language.query import COLORS
+from screens.language.words import quotes, words
 
 SYNONYMS = {
     "grey": ("gray",),
@@ -27,8 +29,8 @@ SYNONYMS = {
 _QUOTE, _PLACE, _FILL = "\x01", "\x02", "\x03"
 _COLOR = "|".join([*COLORS, *SYNONYMS])
 _SHAPE = "round|rounded|circular|square|rectangular|oval"
-_CONTROL = "icon|switch|toggle|checkbox|radio button|slider|button|field"
-_NOUN = f"{_CONTROL}|text field|input field|text|label|tab|link|option|heading|title"
+_CONTROL = "icon|switch|toggle|checkbox|radio button|slider|button|field|spinner|progress bar|badge"
+_NOUN = f"{_CONTROL}|text field|input field|text|label|tab|link|key|option|heading|title"
 _CALLED = r"labell?ed(?: as)?|that says|that reads|reading|saying|titled|named|with the (?:text|label)"
 _THING = re.compile(
     rf"(?:\b(?P<before>{_NOUN}),? (?:{_CALLED}) )?(?P<quote>{_QUOTE}{_FILL}*)"
@@ -42,14 +44,8 @@ _LEAD = re.compile(
 )
 _ADJECTIVE = re.compile(rf"{_COLOR}|{_SHAPE}|small|large|big|dark|light|bright|shaped")
 _RELATION = re.compile(r"\b(next to|beside|below|under|beneath|above|left of|right of) $", re.IGNORECASE)
-_DENIAL = re.compile(
-    r"(?:\bno|(?:\bnot|n't|\bcannot)(?: appear to| seem to)?"
-    r"(?: have| show| contain| include| see| find| display| offer| be)?) $",
-    re.IGNORECASE,
-)
-_DENIED_AFTER = re.compile(
-    r" (?:is|does|can) ?(?:not|n't) (?:on th|shown|visible|present|available|appear|exist|be found)"
-)
+_CLAUSE_END = re.compile(r"[.,;:!?\n]| but ")
+_PREDICATE = re.compile(r" (?:is|are|does|can)[^.,;:!?\n\x01]{0,40}")
 _TYPED = re.compile(r"\b(?:typ(?:e|ing)(?: in)?|enter(?:ing)?|search for|such as|e\.g\.,?) $", re.IGNORECASE)
 _ATTRIBUTE = re.compile(
     rf"(?P<place>{_PLACE}{_FILL}*)"
@@ -181,9 +177,10 @@ class _Parser:
             span = lead.start(1) + word.start(), lead.start(1) + word.end()
             thing.claims.append(Claim("color", word[0], span))
         previous = self.things[-1] if self.things else None
+        predicate = _PREDICATE.match(self._text, match.end())
         thing.denied = bool(
-            _DENIAL.search(before)
-            or _DENIED_AFTER.match(self._text, match.end())
+            is_refusal(_CLAUSE_END.split(before)[-1])
+            or (predicate and is_refusal(predicate[0]))
             or (previous and previous.denied and before.strip(" ,") in ("or", "nor", ""))
         )
         relation = _RELATION.search(before)

@@ -7,11 +7,15 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from screens.geometry import Box
-from screens.grounding.answers import is_refusal
-from screens.grounding.mentions import Hit, words
+from screens.grounding.mentions import Hit
+from screens.grounding.proposal import is_refusal
+from screens.grounding.verifier import tap_group
+from screens.language.parser import whole_numbers
+from screens.language.values import compare
+from screens.language.words import find, spelling, words
 from screens.perception.document import Element
 from screens.perception.regions import grown
-from screens.referents import extent, gap
+from screens.referents import extent, gap, label
 from training.common.llava import IMAGE_MARK
 from training.common.subsets import Exchange
 from training.data.verification.color_names import Names, certain
@@ -22,14 +26,25 @@ from training.data.writing.goals import ICONS
 
 MAX_CHARS = 20_000
 
-Cause = Literal["label", "coordinates", "color", "position", "neighbor", "present", "no_referent", "format"]
+Cause = Literal[
+    "label",
+    "coordinates",
+    "color",
+    "position",
+    "neighbor",
+    "present",
+    "target",
+    "covered",
+    "no_referent",
+    "format",
+]
 
 _CAUSES: dict[str, Cause] = {"place": "coordinates", "position": "position", "neighbor": "neighbor"}
-_TOGGLES = {"switch": "switch", "toggle": "switch", "checkbox": "checkbox", "radio button": "radio"}
+_KINDS = {"toggle": "switch", "radio button": "radio", "progress bar": "progress"}
+_KINDS |= {kind: kind for kind in ("switch", "checkbox", "spinner", "badge")}
 _CLASSES = {spoken: name for name, spoken in ICONS.items()} | {name: name for name in ICONS}
 _ROUNDING = 0.011  # of the screen: coordinates are often written with two decimals
 _MAX_NEIGHBORS = 50
-_MAY_BE_THERE = 0.3  # It is under a half, since dropping a right refusal is better than training a wrong one.
 
 
 class Fault(NamedTuple):
@@ -82,6 +97,8 @@ class _Check:
             said.subject.claims += asked.things[0].claims
         for thing in said.things:
             faults += self._thing(thing, asked)
+        if not refuses:
+            faults += self._aim(question, asked)
         if self._named and not said.has_referent:
             thing, hit = self._named[0]
             title, stop = _title(thing), "" if answer.rstrip()[-1] in ".!?" else "."
@@ -95,16 +112,39 @@ class _Check:
         return Verdict(tuple(faults), _repaired(answer, faults), boxes, refuses)
 
     def _refusal(self, question: str, wanted: Thing | None, miss: bool) -> Iterator[Fault]:
-        locator = self._index.locator
-        if not miss and locator.task(question) != "locate":
+        if not miss and not self._index.asks_for_a_tap(question):
             return
         if wanted and self._is_there(wanted):
             yield Fault("present", f"{_title(wanted)} is called missing, but is on the screen")
             return
-        choice = locator.locate(self._screen, question)
-        if (found := choice.element) and choice.confidence >= _MAY_BE_THERE:
-            name = f'"{found.text}"' if found.text else f"the {found.name} {found.kind}"
-            yield Fault("present", f"the answer finds nothing, but {name} is on the screen")
+        found = self._index.locate(question)
+        if found.target and found.target.id:
+            name = label(self._screen.elements[found.target.id - 1])
+            yield Fault("present", f"the answer finds nothing, but the {name} is on the screen")
+        elif found.status != "not_on_screen":
+            yield Fault("present", f"the answer finds nothing, which cannot be confirmed. {found.reason}")
+
+    def _aim(self, question: str, asked: References) -> Iterator[Fault]:
+        """If the question asks for a tap, the answer must name what it means, and that must be in reach."""
+        named = [(thing, hit.element) for thing, hit in self._named if not thing.landmark]
+        if not named or not self._index.asks_for_a_tap(question):
+            return
+        if all(element.covered for _, element in named):
+            yield Fault("covered", f"{_title(named[0][0])} is covered")
+            return
+        # A question that names the same thing leaves nothing to understand.
+        if {_title(thing) for thing in asked.things} & {_title(thing) for thing, _ in named}:
+            return
+        found = self._index.locate(question)
+        if found.status == "grounded" and found.target and found.target.id:
+            layout, meant = self._index.grounder.verifier.layout(self._screen), found.target.id - 1
+            indices = [element.id - 1 for _, element in named]
+            if not any(
+                i in layout.surroundings(meant) or tap_group(layout, i) == tap_group(layout, meant)
+                for i in indices
+            ):
+                name = label(layout.elements[meant])
+                yield Fault("target", f"the question means the {name}, not {_title(named[0][0])}")
 
     def _is_there(self, thing: Thing) -> bool:
         return _is_specific(thing) and any(self._fits(thing, hit) for hit in self._candidates(thing))
@@ -146,18 +186,21 @@ class _Check:
             return [hit for hit in hits if hit.likeness == hits[0].likeness or hit.likeness == 1]
         if _is_specific(thing):
             name = thing.label.lower() or thing.name
-            wanted = [words(name), words(_CLASSES.get(name, name))]
-            found = [e for e in elements if any(words(n) in wanted and chance > 0.1 for n, chance in e.names)]
+            wanted = [spelling(name), spelling(_CLASSES.get(name, name))]
+            found = [
+                e for e in elements if any(spelling(n) in wanted and chance > 0.1 for n, chance in e.names)
+            ]
             # An icon may also be called by its caption.
             captions = [] if thing.label else self._index.saying(name)
             return [*map(_whole, found), *captions]
-        toggles = [element for element in elements if element.kind == _TOGGLES.get(thing.noun)]
-        return [_whole(element) for element in toggles or elements]
+        alike = [element for element in elements if element.kind == _KINDS.get(thing.noun)]
+        return [_whole(element) for element in alike or elements]
 
-    def _runs_on(self, label: str) -> bool:
+    def _runs_on(self, phrase: str) -> bool:
         """A sentence that wraps may have been read as several elements."""
-        said = words(label)
-        return len(said) > 3 and "".join(said) in "".join(self._index.words)
+        text = self._index.text
+        at = find(phrase, text) if len(words(phrase)) > 3 else None
+        return at is not None and compare(text[slice(*whole_numbers(text, *at))], "=", phrase) is not False
 
     def _is_region(self, thing: Thing) -> bool:
         """Bare bounds may be a container's, which is no element."""
@@ -165,7 +208,7 @@ class _Check:
         return box is not None and any(self._same(box, node) for node in self._index.node_boxes)
 
     def _may_be_another(self, thing: Thing, asked: References) -> bool:
-        if thing.label and any(words(other.label) == words(thing.label) for other in asked.things):
+        if thing.label and any(spelling(other.label) == spelling(thing.label) for other in asked.things):
             return False
         return any(claim.box for claim in thing.claims) and any(
             self._fits(thing, _whole(element)) for element in self._screen.elements

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from screens.geometry import Box, Size, is_tablet
-from screens.grounding.mentions import words
 from screens.image import Pixels
+from screens.language.words import spelling, words
 from screens.perception.color import contrast, ink_and_background
 from screens.perception.document import Element
 from screens.perception.regions import crop
@@ -21,6 +21,7 @@ _MAX_FACTS = 60
 _MIN_HEIGHT = 0.02  # of a phone's width; smaller print is mostly part of a picture
 _SURE_ICON = 0.97
 _DIMMED = 165
+_NAMED_KINDS = ("tab", "link", "key", "badge")
 _NEUTRAL = ("white", "gray", "black", "")
 
 
@@ -45,7 +46,7 @@ class Fact:
 
     @property
     def tappable(self) -> bool:
-        return self.element.kind in ("button", "field") or bool(self.element.clickable)
+        return self.element.kind in ("button", "field", "tab", "link", "key") or bool(self.element.clickable)
 
 
 def facts(index: ScreenIndex) -> list[Fact]:
@@ -116,7 +117,7 @@ def _is_label(element: Element, index: ScreenIndex) -> bool:
         and (text[-1].isalnum() or text[-1] in "?!.:%)")
         and not (text[0].islower() and text[-1] == ".")  # the end of a paragraph
         and not any(mark in text for mark in '"“”<>')
-        and not any(len(word) == 1 and word.isalpha() for word in (words(text)[0], words(text)[-1]))
+        and not any(len(word.text) == 1 and word.text.isalpha() for word in (words(text)[0], words(text)[-1]))
         and is_well_read(element)
         and box.height >= _MIN_HEIGHT * min(width, height) * (0.5 if is_tablet((width, height)) else 1)
         and min(box.x1, box.y1, width - box.x2, height - box.y2) > 0.004 * width  # not cut off
@@ -140,13 +141,15 @@ def _is_button(element: Element, size: Size) -> bool:
         return False
     box = element.box
     filled = element.color == element.background and element.color not in _NEUTRAL
-    known = any(words(element.text) == words(text) for goal in GOALS for text in goal.labels)
+    known = any(spelling(element.text) == spelling(text) for goal in GOALS for text in goal.labels)
     centred = abs(element.content.center[0] - box.center[0]) < 0.1 * box.width
     bar = box.width > 0.5 * size[0] and box.y1 < 0.2 * size[0]
     banner = box.width > 0.97 * size[0] and box.y2 < 0.8 * size[1]
     tile = box.width < 1.3 * box.height
     # A dialog's title bar differs from a wide button only in what it says.
-    title = box.width > 0.6 * size[0] and (words(element.text)[0] not in ACTIONS or element.text[-1] == "?")
+    title = box.width > 0.6 * size[0] and (
+        words(element.text)[0].text not in ACTIONS or element.text[-1] == "?"
+    )
     return bool(element.clickable) or ((filled or known) and centred and not (bar or banner or tile or title))
 
 
@@ -163,4 +166,4 @@ def _without_doubts(element: Element, icon: str, index: ScreenIndex) -> Element:
         return replace(plain, color=color, shape=element.shape)
     if element.kind == "field" and element.evidence == "hierarchy" and element.clickable:
         return replace(plain, color="")
-    return replace(plain, kind="text")
+    return plain if element.kind in _NAMED_KINDS else replace(plain, kind="text")

@@ -8,6 +8,7 @@ from screens.hierarchy import Node
 from screens.screen import Screen
 
 _MAX_TEXT = 200
+_INERT = ("text", "image", "badge", "spinner", "progress")
 
 
 def outline(screen: Screen) -> list[dict[str, Any]]:
@@ -40,7 +41,9 @@ def _from_elements(screen: Screen) -> Iterator[dict[str, Any]]:
     for e in screen.elements:
         if e.layer == "app":
             names = {"class": e.kind, "text": e.text, "content-desc": "" if e.text else e.name}
-            yield _entry(e.box, screen.size, e.kind not in ("text", "image"), names, e.checked)
+            clickable = e.kind not in _INERT and e.enabled is not False
+            selected = {"selected": True} if e.selected else {}
+            yield _entry(e.box, screen.size, clickable, names, e.checked) | selected
 
 
 def _entry(

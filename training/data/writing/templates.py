@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from random import Random
 
-from screens.grounding.mentions import words
+from screens.language.words import spelling, words
 from screens.referents import gap
 from training.common.subsets import SUBSETS, Exchange
 from training.data.verification.screen_index import ScreenIndex
@@ -71,7 +71,7 @@ class Writer:
     def conv_4o_miss(self) -> list[Exchange]:
         """Pairs a refusal with a similar question that has an answer, so wording does not tell them apart."""
         icons = (name for e in self._index.screen.elements for name, chance in e.names if chance > 0.1)
-        shown = set(self._index.words).union(*map(words, icons))
+        shown = {*self._index.words, *(word.text for name in icons for word in words(name))}
         absent = [goal for goal in GOALS if not any(word.startswith(goal.hints) for word in shown)]
         # The hints are English, so they rule nothing out on a screen in another language.
         english = self._index.screen.legible and len(ENGLISH.intersection(self._index.words)) > 1
@@ -110,11 +110,11 @@ class Writer:
         """The goals that exactly one thing serves, shuffled."""
         pairs = []
         for goal in GOALS:
-            labels = [words(text) for text in goal.labels]
+            labels = [spelling(text) for text in goal.labels]
             serving = [
                 fact
                 for fact in self._facts
-                if words(fact.element.text) in labels or (goal.icon and fact.icon_class == goal.icon)
+                if spelling(fact.element.text) in labels or (goal.icon and fact.icon_class == goal.icon)
             ]
             # Plain text with the same words may be only a title.
             if len(serving) == 1 and serving[0].tappable:
