@@ -7,11 +7,11 @@ from PIL import Image
 
 from loadtest.benchmarks.compare import launch, report
 from loadtest.benchmarks.compare import results as r
-from loadtest.benchmarks.compare.contenders import Peer, Stream
+from loadtest.benchmarks.compare.contenders import Gateway, Peer, Stream
 from loadtest.benchmarks.compare.inputs import Screens, hierarchy
 from loadtest.benchmarks.compare.results import Contender, Results
 from loadtest.benchmarks.compare.turn import Turn
-from loadtest.benchmarks.compare.workloads import long_answer, repeated_share
+from loadtest.benchmarks.compare.workloads import long_answer, repeated_share, visit
 from screens.hierarchy import parse_hierarchy
 from screens.screen import Screen
 from tests.support.drawn import sign_in
@@ -136,3 +136,18 @@ def test_a_generated_hierarchy_has_its_size_and_is_believed(nodes):
     tree = parse_hierarchy(hierarchy(screen.size, screen.lines, nodes))
     assert len(tree.nodes) == nodes
     assert not screen.with_hierarchy(tree).stale
+
+
+def test_a_gateways_follow_ups_are_about_a_screen_that_its_model_has_seen(screens):
+    sent = []
+
+    class Watched(Gateway):
+        def ask(self, image, question):
+            sent.append(None)
+
+        def chat(self, messages):
+            sent.extend(part["image_url"]["url"] for part in messages[0]["content"] if "image_url" in part)
+            return Stream(1.0, 1.0, 1, "")
+
+    assert list(dict(visit(Watched("", ""), screens))) == [r.NEW, r.BY_MODEL, r.IMAGE_FIRST, r.TEXT_FIRST]
+    assert sent == [None, *[sent[1]] * 3]

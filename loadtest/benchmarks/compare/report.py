@@ -11,7 +11,7 @@ from training.common import unstamped
 from vga_common.outputs import OutputFolder
 
 _CHARTED = (r.NEW, r.ANYRES, r.TEXT_FIRST, r.IMAGE_FIRST, r.LOCATE, r.LONG, r.EPISODE, r.CROWD)
-_COMPARED = (*_CHARTED, r.TOKEN, r.FRONT_CPU)
+_COMPARED = (r.NEW, r.BY_MODEL, *_CHARTED[1:], r.TOKEN, r.FRONT_CPU)
 _SCALED = {r.TALL_ANSWER: r.HEIGHTS, r.TALL_LOCATE: r.HEIGHTS, r.HIERARCHY: r.NODES}
 _LEGEND = (
     "Seconds: the median (least-most), or for CPU the mean. "

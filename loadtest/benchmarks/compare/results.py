@@ -10,6 +10,7 @@ STOCK, TUNED, LLAMA, TRANSFORMERS = "stock vLLM", "tuned vLLM", "llama.cpp", "tr
 ON_VLLM, LOCAL = OURS = "VGA on vLLM", "VGA local"
 
 NEW = "New screen"
+BY_MODEL = "New screen, through chat"
 ANYRES = "New screen at anyres"
 TEXT_FIRST = "Next question, text first"
 IMAGE_FIRST = "Next question, image first"
@@ -45,7 +46,7 @@ class Results:
     contenders: dict[str, Contender] = field(default_factory=dict)
 
     def typical(self, name: str, row: str) -> float | None:
-        if row == ANYRES and name not in OURS:  # A peer has one way to take a new screen.
+        if row in (BY_MODEL, ANYRES) and name not in OURS:  # A peer has one way to take a new screen.
             row = NEW
         values = self.contenders.get(name, Contender()).rows.get(row)
         # Garbage collection falls on few requests, but all pay for it.

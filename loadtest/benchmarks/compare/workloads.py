@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from loadtest.benchmarks.compare import results as r
-from loadtest.benchmarks.compare.contenders import BRIEFLY, Peer, user
+from loadtest.benchmarks.compare.contenders import BRIEFLY, Gateway, Peer, user
 from loadtest.benchmarks.compare.inputs import Screens, hierarchy
 from screens.image import decode
 from screens.perception.text.ocr import read_lines
@@ -34,15 +34,20 @@ Workload = Callable[[Peer, Screens], Figures]
 
 
 def visit(server: Peer, screens: Screens) -> Figures:
+    """`/v1/ask` may answer without the model, so the gateway's follow-ups come after a chat of their own."""
     first, second, third = map(screens.pick, (QUESTIONS, _SECOND, _THIRD))
     yield r.NEW, _timed(server.ask, image := screens.next(), first)
+    if isinstance(server, Gateway):
+        screens.position -= 1
+        yield r.BY_MODEL, server.chat([user(image := screens.next(), first + BRIEFLY)]).seconds
     yield r.IMAGE_FIRST, server.chat([user(image, second + BRIEFLY)]).seconds
     yield r.TEXT_FIRST, server.chat([user(third + BRIEFLY, image)]).seconds
 
 
 def anyres(server: Peer, screens: Screens) -> Figures:
+    """Through chat, which always runs the model."""
     question = screens.pick(QUESTIONS)
-    yield r.ANYRES, _timed(server.ask, screens.next(), question, resolution="anyres")
+    yield r.ANYRES, server.chat([user(screens.next(), question + BRIEFLY, detail="high")]).seconds
 
 
 def locate(server: Peer, screens: Screens) -> Figures:
