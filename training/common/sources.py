@@ -15,6 +15,7 @@ from screens.geometry import Box
 from screens.hierarchy import Hierarchy, parse_hierarchy
 from screens.image import Screenshot, content_id, decode, looks_like_image
 from screens.perception.text import ocr
+from screens.perception.text.line import Line
 from screens.perception.text.scripts import reader
 from screens.screen import Screen
 from training.common.cache import Cache, digest
@@ -111,7 +112,7 @@ def _hierarchy(image: Path) -> Hierarchy | None:
     return next(filter(None, found), None)
 
 
-def _lines(shot: Screenshot, cache: Cache | None) -> list[ocr.Line]:
+def _lines(shot: Screenshot, cache: Cache | None) -> list[Line]:
     key = digest("ocr", _ocr_version(), shot.id)
     try:
         rows = _LINES.validate_python(cache.get(key) if cache else None)
@@ -119,7 +120,7 @@ def _lines(shot: Screenshot, cache: Cache | None) -> list[ocr.Line]:
         rows = [astuple(line) for line in ocr.read_lines(shot.pixels)]
         if cache:
             cache.put(key, rows)
-    return [ocr.Line(*row) for row in rows]
+    return [Line(*row) for row in rows]
 
 
 @cache
