@@ -36,7 +36,13 @@ class ServedModel:
         """How to show a screen. The model's evaluations decide each option that the caller left unset."""
         if task == "locate" and not self.prompter.family.coordinate_scale:
             task = "answer"  # The model is not run, so there is nothing to measure.
-        measured, measured_text = fastest_accurate_path(self.resolved.evaluations, task) or FULL_PATH
+        # The threshold on a model's "yes" is measured on the full path.
+        path = (
+            None
+            if task == "check" and self.passes_above is not None
+            else fastest_accurate_path(self.resolved.evaluations, task)
+        )
+        measured, measured_text = path or FULL_PATH
         chosen = measured if resolution == "auto" else resolution
         if screen_text is None:
             too_long = max(screen.size) > _LONG_CAPTURE * min(screen.size) and max(screen.size) > 3000

@@ -14,7 +14,10 @@ _REFUSAL = re.compile(
     r"\b(?:no answer|unanswerable|not answerable)\b"
     r"|(?:\bnot|n['\u2019]t|\bcannot)\b.{0,30}\b(?:shown|visible|displayed|on th\w+ (?:screen|page))\b"
     r"|\bthere (?:is|are) no\b"
-    r"|(?:\bnot|n['\u2019]t) (?:appear to |seem to )?(?:have|show|contain|see|display)\b",
+    r"|(?:\bnot|n['\u2019]t) (?:appear to |seem to )?(?:have|show|contain|see|display)\b"
+    r"|\b(?:see|shows?|has|have) no\b"
+    r"|(?:\bnot|n['\u2019]t|\bcannot) (?:be )?"
+    r"(?:find|found|include|offer|present|available|exist|appear|tell|know)\b",
     re.IGNORECASE,
 )
 
