@@ -2,7 +2,8 @@
 
 import io
 
-from PIL import Image, ImageDraw, ImageFont
+import pytest
+from PIL import Image, ImageDraw, ImageFont, features
 
 from screens.geometry import Box
 from screens.image import decode
@@ -25,19 +26,76 @@ class Drawing:
         self.image = Image.new("RGB", size, color)
         self.draw = ImageDraw.Draw(self.image)
 
-    def text(self, xy, words, color=INK, size=44, anchor="lm"):
-        font = ImageFont.load_default(size)
+    def text(self, xy, words, color=INK, size=44, anchor="lm", font=None):
+        font = _noto(font, size) if font else ImageFont.load_default(size)
         self.draw.text(xy, words, color, font, anchor)
         return Box(*self.draw.textbbox(xy, words, font, anchor))
 
     def dim(self):
         self.image.paste(self.image.point(lambda value: value * 0.4))
 
-    def shot(self, scale=1):
+    def switch(self, x, y, on):
+        """As iOS draws one, with its middle at (x, y)."""
+        self.draw.rounded_rectangle((x - 70, y - 42, x + 70, y + 42), 42, "#34c759" if on else "#dcdce0")
+        self.draw.circle((x + (28 if on else -28), y), 36, "white")
+
+    def png(self, scale=1):
         buffer = io.BytesIO()
         size = [round(side * scale) for side in self.image.size]
         self.image.resize(size, Image.LANCZOS).save(buffer, "PNG", compress_level=1)
-        return decode(buffer.getvalue())
+        return buffer.getvalue()
+
+    def shot(self, scale=1):
+        return decode(self.png(scale))
+
+
+def _noto(name, size):
+    """Only the fonts that .ci/run installs, so that nothing skips there."""
+    if not features.check("raqm"):
+        pytest.skip("Pillow needs libfribidi to shape this script.")
+    try:
+        return ImageFont.truetype(f"{name}-Regular.{'ttc' if 'CJK' in name else 'ttf'}", size)
+    except OSError:
+        pytest.skip(f"{name} is not installed. Debian has it in fonts-noto-core or fonts-noto-cjk.")
+
+
+ACCOUNT = {
+    "Balance": "$86.40",
+    "Pending": "$12.00",
+    "Round up": True,
+    "Paper letters": False,
+    "Overdraft": False,
+    "Branch": "Harbour",
+}
+
+
+def row_y(index):
+    return 340 + 150 * index
+
+
+def account(rows=ACCOUNT, scrolled=0, clock="10:42"):
+    """Rows with a value or a switch each, which scroll under a title."""
+    page = Drawing()
+    for index, (label, value) in enumerate(rows.items()):
+        y = row_y(index) - scrolled
+        page.text((60, y), label)
+        if isinstance(value, bool):
+            page.switch(950, y, value)
+        else:
+            page.text((1020, y), value, GRAY, anchor="rm")
+        page.draw.line((60, y + 75, 1080, y + 75), "#e0e0e0", 2)
+    page.draw.rectangle((0, 0, 1080, 250), "#f4f4f8")
+    status_bar(page, clock, INK)
+    page.text((60, 165), "Your account", size=60)
+    return page
+
+
+def status_bar(page, clock, color):
+    page.text((50, 36), clock, color, 36)
+    page.draw.polygon((900, 26, 940, 26, 920, 52), color)
+    page.draw.polygon((950, 52, 982, 52, 982, 20), color)
+    page.draw.rounded_rectangle((1004, 22, 1022, 52), 3, color)
+    page.draw.rectangle((1009, 18, 1017, 22), color)
 
 
 def sign_in(on=True):

@@ -3,7 +3,6 @@
 import pickle
 import random
 from collections import Counter, defaultdict
-from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -16,13 +15,15 @@ from numpy.typing import NDArray
 
 from screens.geometry import Box
 from screens.hierarchy import parse_hierarchy
-from screens.image import decode
+from screens.image import Pixels, decode
 from screens.perception.icons import WEIGHTS
 from screens.perception.regions import resized
+from screens.perception.text.line import Line
 from screens.perception.text.ocr import read_lines
 from screens.screen import Screen
+from training.common.jsonfile import read_rows
 from training.shipped.icons.fonts import find_glyphs, read_classes
-from training.shipped.icons.real import is_held_out, match, read_labels, read_rows, real_patches
+from training.shipped.icons.real import is_held_out, match, read_labels, real_patches
 from training.shipped.icons.synthetic import Painter
 from vga_common.outputs import check_output, replacing
 
@@ -67,9 +68,9 @@ def train(
     backdrops = []
     for name, found in sorted(read_labels(labels).items()):
         if not is_held_out(name):
-            screen = _load(screens / name, ocr_cache)
-            samples += real_patches(screen, found, any(label.size for label in found), rand)
-            backdrops.append(resized(screen.shot.pixels, (135, 240)))
+            pixels = decode((screens / name).read_bytes()).pixels
+            samples += real_patches(pixels, _lines(name, pixels, ocr_cache), found, rand)
+            backdrops.append(resized(pixels, (135, 240)))
     print("real patches:", Counter(name for name, _ in samples).most_common(8))
     painter = Painter(find_glyphs(icon_fonts), sorted(text_fonts.rglob("*.ttf")), backdrops, seed=0)
     classes = [entry.name for entry in read_classes()]
@@ -97,7 +98,7 @@ def measure(labels: Labels, screens: Screens, ocr_cache: Cache = None) -> None:
         marks = {box: e for e in screen.elements if not e.text for box in (e.box, e.content)}
         counts["screens"] += 1
         for label in found:
-            wanted = label.placed(screen.size, screen.size)
+            wanted = label.placed(screen.size)
             # A label may mark the glyph where the element is the disc around it.
             around = (box for box, e in marks.items() if e.kind != "image" and wanted.contains(*e.tap))
             box = match(wanted, list(marks)) or next(around, None)
@@ -115,7 +116,7 @@ def measure(labels: Labels, screens: Screens, ocr_cache: Cache = None) -> None:
 def cover(questions: Annotated[Path, typer.Argument(exists=True)], ocr_cache: Cache = None) -> None:
     """For a grounding file: the share of targets that hold some element's tap, which bounds any locator."""
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    rows = sorted(read_rows([questions]), key=itemgetter("image"))
+    rows = sorted((row.fields for row in read_rows(questions)), key=itemgetter("image"))
     for image, group in groupby(rows, itemgetter("image")):
         asked = [row for row in group if row["boxes"]]
         plain = informed = _load(questions.parent / image, ocr_cache)
@@ -135,34 +136,30 @@ def cover(questions: Annotated[Path, typer.Argument(exists=True)], ocr_cache: Ca
 
 @app.command()
 def speed(screens: Screens, count: int = 30) -> None:
-    """Median milliseconds for each stage of reading a screen."""
-    paths = sorted(path for path in screens.iterdir() if path.suffix in (".jpg", ".png"))
-    times = defaultdict(list)
+    """Median milliseconds to read a screen, from its decoded pixels to its document."""
+    paths = sorted(path for path in screens.iterdir() if path.suffix in (".jpg", ".png", ".webp"))
+    times, elements = [], 0
     for path in paths[:: max(len(paths) // count, 1)][:count]:
-        screen = _load(path, None)
-        x, y = (side // 2 for side in screen.size)
-        marks = [perf_counter()]
-        for stage in (
-            partial(screen.elements_near, Box(x, y, x + 1, y + 1)),
-            partial(getattr, screen, "lines"),
-            partial(getattr, screen, "elements"),
-        ):
-            stage()
-            marks.append(perf_counter())
-        for name, took in zip(("elements_near", "lines", "elements"), np.diff(marks), strict=True):
-            times[name].append(took)
-    print({name: round(1000 * float(np.median(took))) for name, took in times.items()})
+        screen, start = Screen(decode(path.read_bytes())), perf_counter()
+        elements += len(screen.elements)
+        times.append(perf_counter() - start)
+    print(f"{1000 * np.median(times):.0f} ms, over {len(times)} screens with {elements} elements")
 
 
 def _load(path: Path, cache: Path | None) -> Screen:
     shot = decode(path.read_bytes())
+    return Screen(shot, lines=_lines(path.name, shot.pixels, cache))
+
+
+def _lines(name: str, pixels: Pixels, cache: Path | None) -> tuple[Line, ...]:
     if not cache:
-        return Screen(shot)
-    kept = cache / f"{path.name}.pkl"
+        return read_lines(pixels)
+    kept = cache / f"{name}.pkl"
     if not kept.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        kept.write_bytes(pickle.dumps(read_lines(shot.pixels)))
-    return Screen(shot, lines=pickle.loads(kept.read_bytes()))
+        with replacing(kept) as unfinished:
+            unfinished.write_bytes(pickle.dumps(read_lines(pixels)))
+    lines: tuple[Line, ...] = pickle.loads(kept.read_bytes())
+    return lines
 
 
 if __name__ == "__main__":

@@ -1,28 +1,28 @@
-"""Crops from real screens: the detector's own marks, named by the labels that they match."""
+"""Crops from real screens: the detector's own glyphs, named by the labels that they match."""
 
-import json
 import random
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from screens.perception.canvas import Canvas
-from screens.perception.marks import find_marks
 
 from screens.geometry import Box, Size
 from screens.image import Pixels
 from screens.perception.icons import patch
-from screens.perception.regions import BoxIndex, crop, grown, resized
-from screens.screen import Screen
+from screens.perception.looks import inked
+from screens.perception.networks.detector import look
+from screens.perception.regions import crop, resized
+from screens.perception.text.line import Line
+from training.common.jsonfile import read_rows
 from training.shipped.icons.fonts import read_classes
 
 _COPIES = 14
+_PHOTO = 80  # In working pixels. A smaller picture may well be a logo.
 # RICO Semantics' shapes, for the labels whose function does not change the class.
 _RICO_SEMANTICS = {
     "ICON_THREE_BARS:MENU": "menu",
@@ -43,9 +43,9 @@ class Label:
     size: Size | None
     """What `box` was measured on, if not the image itself."""
 
-    def placed(self, image_size: Size, target: Size) -> Box:
+    def placed(self, image_size: Size) -> Box:
         width, height = self.size or image_size
-        return self.box.scaled(target[0] / width, target[1] / height)
+        return self.box.scaled(image_size[0] / width, image_size[1] / height)
 
 
 def is_held_out(image: str) -> bool:
@@ -60,7 +60,7 @@ def read_labels(files: list[Path]) -> dict[str, list[Label]]:
     for entry in read_classes():
         known |= dict.fromkeys((entry.name, *entry.aliases), entry.name)
     labels: dict[str, list[Label]] = {}
-    for row in read_rows(files):
+    for row in (row.fields for file in files for row in read_rows(file)):
         found = labels.setdefault(Path(row["image"]).name, [])
         if "label" in row:
             found.append(Label(_RICO_SEMANTICS.get(row["label"]), Box(*row["box"]), None))
@@ -80,54 +80,29 @@ def _square(box: Box) -> Box:
     return Box(x - half, y - half, x + half, y + half)
 
 
-def read_rows(files: list[Path]) -> Iterator[dict[str, Any]]:
-    for file in files:
-        yield from (json.loads(line) for line in file.read_text("utf-8-sig").splitlines() if line.strip())
-
-
 def real_patches(
-    screen: Screen, labels: list[Label], complete: bool, rand: random.Random
+    pixels: Pixels, lines: Sequence[Line], labels: list[Label], rand: random.Random
 ) -> Iterator[tuple[str, NDArray[np.uint8]]]:
-    """Labelled icons, each cropped several ways. Where the labels are `complete`, also scraps and photos."""
-    canvas = Canvas(screen.shot.pixels)
-    width, height = canvas.size
-    text = [canvas.place(line.box) for line in screen.lines if len(line.text) > 2]
-    marks = find_marks(canvas, text, Box(0, 0, width, height))
-    placed = [(label.name, label.placed(screen.size, canvas.size)) for label in labels]
-    repeats = Counter(name for name, _ in placed)
-    for name, label in placed:
-        box = match(label, marks.clear + marks.doubtful + marks.pictures)
-        if name and box:
-            for _ in range(_COPIES // repeats[name]):
-                jittered = Box(
-                    *(
-                        side + way * rand.choice((-1, 0, 0, 1, 2))
-                        for side, way in zip(box, (-1, -1, 1, 1), strict=True)
-                    )
-                )
-                yield name, patch(canvas.pixels, jittered if jittered.area else box)
-    if not complete:
-        return
-    icons = [grown(box, 6) for _, box in placed]
-    # Labels list at most two icons of a kind, so a mark that stands free is no negative.
-    free = [box for box in marks.clear if crop(canvas.flat, grown(box, 8)).mean() > 0.35 and box.height > 5]
-    known = BoxIndex(icons + free)
-    scraps = [
-        box
-        for box in marks.clear + marks.doubtful
-        if not known.overlapping(box) and 40 < box.y1 < height - 70
-    ]
-    for box in rand.sample(scraps, min(len(scraps), 30)):
-        yield "none", patch(canvas.pixels, box)
-    for box in marks.pictures:
-        if min(box.width, box.height) > 110 and crop(canvas.flat, box).mean() < 0.35:
+    """Labelled icons, each cropped several ways, then parts of photos and a few words."""
+    sight = look(pixels)
+    glyphs = [found.box for found in sight.detections if found.family != "frame"]
+    repeats = Counter(label.name for label in labels)
+    for label in labels:
+        if label.name and (found := match(label.placed((pixels.shape[1], pixels.shape[0])), glyphs)):
+            box = inked(pixels, found, round(3 / sight.scale))  # As a screen's reader does.
+            for _ in range(_COPIES // repeats[label.name]):
+                x1, y1, x2, y2 = (round(rand.uniform(-0.7, 1.4) / sight.scale) for _ in box)
+                jittered = Box(box.x1 - x1, box.y1 - y1, box.x2 + x2, box.y2 + y2)
+                yield label.name, patch(pixels, jittered if jittered.area else box)
+    for box in (found.box for found in sight.detections if found.family == "picture"):
+        if (most := min(box.width, box.height)) * sight.scale > _PHOTO:
             for _ in range(12):
-                side = rand.randint(60, min(box.width, box.height))
+                side = rand.randint(most // 2, most)
                 x, y = rand.randint(box.x1, box.x2 - side), rand.randint(box.y1, box.y2 - side)
-                yield "photo", _thumbnail(crop(canvas.pixels, Box(x, y, x + side, y + side)), rand)
-    for line in rand.sample(screen.lines, min(len(screen.lines), 4)):
+                yield "photo", _thumbnail(crop(pixels, Box(x, y, x + side, y + side)), rand)
+    for line in rand.sample(lines, min(len(lines), 4)):
         if len(line.text) > 1 and line.text.isalnum() and line.score > 0.95:
-            yield "letter", patch(canvas.pixels, canvas.place(line.box))
+            yield "letter", patch(pixels, line.box)
 
 
 def _thumbnail(photo: Pixels, rand: random.Random) -> NDArray[np.uint8]:

@@ -1,4 +1,4 @@
-"""python -m training.shipped.scripts train|measure; docs/elements.md has the whole commands."""
+"""python -m training.shipped.scripts train|measure; docs/contributing.md has the whole commands."""
 
 import random
 from collections import Counter, defaultdict
@@ -14,12 +14,14 @@ from training.shipped.scripts.scoring import plain, read_labels, readings
 
 app = typer.Typer(add_completion=False)
 
+Data = Annotated[
+    Path, typer.Argument(exists=True, help="The folder that the labels' image paths start from.")
+]
+
 
 @app.command()
 def train(
-    strings: Annotated[Path, typer.Argument(exists=True, help="JSONL of interface strings by language.")],
-    screens: Annotated[list[Path], typer.Argument(exists=True, help="Screenshots, each beside its XML.")],
-    fonts: Annotated[Path, typer.Option(exists=True, help="Unpacked Fontsource and icon font packages.")],
+    data: Data,
     lines: Annotated[
         int, typer.Option(min=1000, help="Lines to draw. Each takes 50 kB of memory.")
     ] = 120_000,
@@ -29,14 +31,16 @@ def train(
     """Train the router and the head on drawn lines, less the phrases and apps of the transcribed ones."""
     import torch
 
-    from training.shipped.scripts import network, samples
+    from training.shipped.scripts import fonts, network, samples
     from training.shipped.scripts.drawing import Painter
     from training.shipped.scripts.texts import Writer
 
     labels = read_labels()
     apps = {Path(label.image).name.split("__")[0].split("-")[0] for label in labels}
-    writer = Writer(strings, without_apps=apps, without=[plain(label.text) for label in labels])
-    drawn = samples.drawn_lines(writer, Painter(fonts), seed=0)
+    phrases = [plain(label.text) for label in labels]
+    writer = Writer(data / "modern" / "strings.jsonl", without_apps=apps, without=phrases)
+    screens = sorted(path for path in (data / "modern" / "paired").iterdir() if path.suffix != ".xml")
+    drawn = samples.drawn_lines(writer, Painter(fonts.install()), seed=0)
     first = np.concatenate([samples.features(pixels) for pixels, *_ in islice(drawn, 300)])
     mean, deviation = first.mean((0, 1)), first.std((0, 1))
     # Real lines are an eighth of the whole at most, taken from screens in no particular order.
@@ -51,7 +55,7 @@ def train(
 
 @app.command()
 def measure(
-    data: Annotated[Path, typer.Argument(exists=True, help="The folder that the labels' images are in.")],
+    data: Data,
     tesseract: Annotated[bool, typer.Option(help="Score Tesseract instead.")] = False,
     errors: Annotated[bool, typer.Option(help="List the lines that were not read exactly.")] = False,
 ) -> None:
@@ -67,4 +71,5 @@ def measure(
         print(f"{script}: {outcomes} of {count.total()} ({count['exact'] / count.total():.0%})")
 
 
-app()
+if __name__ == "__main__":
+    app()

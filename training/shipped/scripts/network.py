@@ -1,6 +1,5 @@
 """The router and the head: their layers, their training, and their ONNX files."""
 
-import io
 import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,7 +12,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from screens.perception.text.scripts.reader import FEATURES
-from screens.perception.text.scripts.spelling import ALPHABET
+from screens.perception.text.scripts.spelling import ALPHABET, SCRIPTS
+from training.shipped.onnx_file import halved, save, traced
 from training.shipped.scripts.samples import OTHER, STEPS, Sample
 
 _ROWS, _CHANNELS = 6, 192
@@ -24,7 +24,7 @@ _CLASSES = {glyph: i for i, glyph in enumerate(ALPHABET)}
 _OPSET = 11
 
 
-class _Block(nn.Module):
+class _Block(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.mix = nn.Conv2d(_WIDTH, _WIDTH, (1, 7), padding=(0, 3), groups=_WIDTH)
@@ -37,7 +37,7 @@ class _Block(nn.Module):
         return columns + self.mlp(mixed)
 
 
-class _WholeLine(nn.Module):
+class _WholeLine(nn.Module):  # type: ignore[misc]
     """Tells each column about the line: most Cyrillic capitals differ from small letters only in height."""
 
     def __init__(self) -> None:
@@ -49,7 +49,7 @@ class _WholeLine(nn.Module):
         return columns + self.spread(self.mlp(columns).mean(1, keepdim=True))
 
 
-class Head(nn.Sequential):
+class Head(nn.Sequential):  # type: ignore[misc]
     """From lines, columns, rows and channels to the logit of each glyph at each column."""
 
     def __init__(self) -> None:
@@ -64,7 +64,7 @@ class Head(nn.Sequential):
         )
 
 
-class Router(nn.Module):
+class Router(nn.Module):  # type: ignore[misc]
     """From the same features to the logit of each script. One foreign word in a long line decides."""
 
     def __init__(self) -> None:
@@ -138,7 +138,7 @@ def _batches(samples: Sequence[Sample], rng: random.Random) -> Iterator[list[Sam
     yield from rng.sample(batches, len(batches))
 
 
-class _Served(nn.Module):
+class _Served(nn.Module):  # type: ignore[misc]
     """Takes the features as the recogniser lays them out, and gives chances."""
 
     def __init__(self, network: nn.Module, mean: NDArray[np.float32], deviation: NDArray[np.float32]) -> None:
@@ -152,31 +152,12 @@ class _Served(nn.Module):
 def export(
     network: Head | Router, mean: NDArray[np.float32], deviation: NDArray[np.float32], path: Path
 ) -> None:
-    buffer = io.BytesIO()
-    torch.onnx.export(
-        _Served(network, mean, deviation).eval(),
-        (torch.zeros(1, _CHANNELS, _ROWS, 20),),
-        buffer,
-        input_names=["features"],
-        output_names=["chances"],
-        dynamic_axes={"features": {3: "columns"}},
-        opset_version=_OPSET,
-        dynamo=False,
-    )
-    model = onnx.load_from_string(buffer.getvalue())
-    _halve(model.graph)
-    onnx.save(_fragment(model.graph) if isinstance(network, Router) else model, path)
-
-
-def _halve(graph: onnx.GraphProto) -> None:
-    """Stores the weights in 16 bits. ONNX Runtime widens them once, as it loads the file."""
-    for tensor in graph.initializer:
-        if tensor.data_type == onnx.TensorProto.FLOAT:
-            name, values = tensor.name, onnx.numpy_helper.to_array(tensor).astype(np.float16)
-            tensor.CopyFrom(onnx.numpy_helper.from_array(values, f"{name}.half"))
-            graph.node.insert(
-                0, onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
-            )
+    inputs = {"features": (torch.zeros(1, _CHANNELS, _ROWS, 20), {3: "columns"})}
+    model = halved(traced(_Served(network, mean, deviation), inputs, _OPSET, output_names=["chances"]))
+    if isinstance(network, Router):
+        save(_fragment(model.graph), SCRIPTS, path)
+    else:
+        save(model, ALPHABET, path)
 
 
 def _fragment(graph: onnx.GraphProto) -> onnx.ModelProto:

@@ -1,27 +1,26 @@
 """Scores readers on lines transcribed from real screens."""
 
-import json
 import subprocess
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
 import cv2
+from pydantic import BaseModel
 
 from screens.geometry import Box
 from screens.image import Pixels, decode
 from screens.perception.regions import crop
 from screens.perception.text.line import Line
 from screens.perception.text.ocr import read_lines
+from training.common.jsonfile import read_rows
 
 LABELS = Path(__file__).parents[1] / "labels" / "scripts"
 _TESSERACT = {"cyrillic": "rus", "korean": "kor", "arabic": "ara", "devanagari": "hin"}
 
 
-@dataclass(frozen=True)
-class Label:
+class Label(BaseModel):
     image: str
     box: Box
     text: str
@@ -29,8 +28,7 @@ class Label:
 
 
 def read_labels() -> list[Label]:
-    lines = (line for path in sorted(LABELS.glob("*.jsonl")) for line in path.read_text("utf-8").splitlines())
-    return [Label(**{**row, "box": Box(*row["box"])}) for row in map(json.loads, lines)]
+    return [row.parse(Label) for path in sorted(LABELS.glob("*.jsonl")) for row in read_rows(path)]
 
 
 def plain(text: str) -> str:
@@ -64,5 +62,5 @@ def _tesseract(pixels: Pixels, label: Label) -> str:
     command = ["tesseract", "-", "-", "--psm", "7", "-l", language]
     # Without this it puts spaces between Korean syllables, and with it, it drops those between Arabic words.
     command += ["-c", "preserve_interword_spaces=1"] * (label.script == "korean")
-    image = cv2.imencode(".png", gray)[1].tobytes()
+    image: bytes = cv2.imencode(".png", gray)[1].tobytes()
     return subprocess.run(command, input=image, capture_output=True, check=True).stdout.decode()

@@ -1,7 +1,6 @@
 # ruff: noqa: RUF001
 """What the drawn lines say: interface strings, with dates, numbers and names from Unicode's CLDR."""
 
-import json
 import random
 import re
 import string
@@ -14,6 +13,7 @@ from pathlib import Path
 from babel import Locale, dates, units
 
 from screens.perception.text.scripts.spelling import ALPHABET, LETTERS, UNKNOWN, script_of, to_glyphs
+from training.common.jsonfile import read_rows
 
 # The languages of each kind of writing. The first is drawn most.
 LANGUAGES = {
@@ -46,7 +46,7 @@ class Writer:
     def __init__(self, strings: Path, *, without_apps: Collection[str], without: Collection[str]) -> None:
         """No line is ever one of the phrases in `without`, unless that is a single character."""
         self._without = {phrase.casefold() for phrase in without if len(phrase) > 1}
-        rows = [json.loads(line) for line in strings.read_text(encoding="utf-8").splitlines()]
+        rows = [row.fields for row in read_rows(strings)]
         rows = [row for row in rows if row["app"].split("-")[0] not in without_apps]
         self._strings = {
             language: [row[language] for row in rows if language in row]

@@ -1,13 +1,15 @@
 import json
+import random
 
 import numpy as np
 import onnxruntime
 import pytest
 
 from screens.geometry import Box
-from screens.perception.icons import classes
+from screens.perception.icons import SIDE, classes
+from tests.support import drawn
 from training.shipped.icons.fonts import find_glyphs, read_classes
-from training.shipped.icons.real import match, read_labels
+from training.shipped.icons.real import Label, match, read_labels, real_patches
 from training.shipped.icons.synthetic import Painter
 
 
@@ -28,6 +30,16 @@ def test_labels_are_mapped_to_classes_and_matched_despite_an_offset(tmp_path):
     dots, turtle = read_labels([tmp_path / "a.jsonl"])["a.jpg"]
     assert (dots.name, turtle.name) == ("more vertical", None)
     assert match(dots.box, [Box(440, 60, 464, 84), Box(507, 61, 513, 85)]) == (507, 61, 513, 85)
+
+
+def test_real_patches_are_cut_only_where_the_detector_sees_a_labelled_icon():
+    labels = [
+        Label("search", drawn.SEARCH.scaled(0.5, 0.5), (540, 960)),
+        Label("add", Box(60, 1450, 110, 1500), None),
+    ]
+    found = list(real_patches(drawn.sign_in().shot().pixels, (), labels, random.Random(0)))
+    assert {name for name, _ in found} == {"search"}
+    assert all(patch.shape == (2, SIDE, SIDE) and patch[0].max() > 200 for _, patch in found)
 
 
 @pytest.mark.slow
