@@ -2,7 +2,7 @@
 
 from bisect import bisect, bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -35,33 +35,36 @@ def changes(before: Screen, after: Screen) -> Changes:
     pairs = _pairs(old, new, boxes, anchors, forward)
     pixels = before.shot.pixels, after.shot.pixels
 
-    def redrawn(box: Box, motion: _Motion, images: Sequence[Pixels], taken: BoxIndex) -> bool:
+    def redrawn(box: Box, shifts: Iterable[int], images: Sequence[Pixels]) -> bool:
         """The networks' answers can waver on the very same pixels, and that is no change."""
-        shifts = [shift for _, shift in motion.around(box) if not taken.covers(_moved(box, shift))]
         return scale != 1 or not any(_alike(images, box, shift) for shift in shifts)
 
-    # A spot that a matched element of the same size fills cannot also excuse an unmatched one.
-    kept = [(i, j) for i, j in pairs.items() if _meaning(old[i]) == _meaning(new[j])]
-    taken = BoxIndex(boxes[0][i] for i, _ in kept), BoxIndex(boxes[1][j] for _, j in kept)
+    def alone(box: Box, motion: _Motion, images: Sequence[Pixels], taken: BoxIndex) -> bool:
+        shifts = (shift for _, shift in motion.around(box) if not taken.covers(_moved(box, shift)))
+        return redrawn(box, shifts, images)
+
     in_order, matched = _in_order(anchors), set(pairs.values())
 
     def differs(i: int, j: int) -> bool:
+        here, there = boxes[0][i], boxes[1][j]
         if _meaning(old[i]) == _meaning(new[j]):
-            return (
-                i in anchors and i not in in_order and not _level(forward, boxes[0][i], boxes[1][j], in_order)
-            )
-        return redrawn(old[i].box, forward, pixels, BoxIndex()) or redrawn(
-            new[j].box, backward, pixels[::-1], BoxIndex()
-        )
+            return i in anchors and i not in in_order and not _level(forward, here, there, in_order)
+        # Only where it went counts: the switch in the next row may look just as this one did.
+        shifts = [shift for _, shift in forward.around(here) if _moved(here, shift).intersect(there).area]
+        return redrawn(Box.around((old[i].box, _moved(new[j].box, -min(shifts, default=0)))), shifts, pixels)
 
+    changed = {i: j for i, j in interruptible(sorted(pairs.items())) if differs(i, j)}
+    # The spot of an element that is accounted for cannot also excuse an unmatched one.
+    known = [(i, j) for i, j in pairs.items() if i in changed or _meaning(old[i]) == _meaning(new[j])]
+    taken = BoxIndex(boxes[0][i] for i, _ in known), BoxIndex(boxes[1][j] for _, j in known)
     return Changes(
         [
             e
             for j, e in enumerate(new)
-            if j not in matched and redrawn(e.content, backward, pixels[::-1], taken[0])
+            if j not in matched and alone(e.content, backward, pixels[::-1], taken[0])
         ],
-        [e for i, e in enumerate(old) if i not in pairs and redrawn(e.content, forward, pixels, taken[1])],
-        [(old[i], new[j]) for i, j in interruptible(sorted(pairs.items())) if differs(i, j)],
+        [e for i, e in enumerate(old) if i not in pairs and alone(e.content, forward, pixels, taken[1])],
+        [(old[i], new[j]) for i, j in changed.items()],
     )
 
 
@@ -87,9 +90,10 @@ def _meaning(element: Element) -> tuple[object, ...]:
 
 
 def _anchors(old: Sequence[Element], new: Sequence[Element]) -> dict[int, int]:
-    before, after = (Counter(element.text for element in elements) for elements in (old, new))
-    places = {element.text: j for j, element in enumerate(new)}
-    return {i: places[e.text] for i, e in enumerate(old) if e.text and before[e.text] == after[e.text] == 1}
+    """A value goes with its label, since another row may just have come to say the same."""
+    here, there = ([(e.text, e.label if e.label_id else "") for e in elements] for elements in (old, new))
+    before, after, places = Counter(here), Counter(there), {key: j for j, key in enumerate(there)}
+    return {i: places[key] for i, key in enumerate(here) if old[i].text and before[key] == after[key] == 1}
 
 
 def _pairs(

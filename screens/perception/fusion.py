@@ -5,7 +5,7 @@ counts only where OCR reads the same, and a node with no text only where the tex
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from screens.geometry import Box
 from screens.hierarchy import Node
 from screens.image import Pixels
 from screens.perception.color import color_name, contrast, ink_and_background, surround
-from screens.perception.document import MODAL, Document, Element, Kind
+from screens.perception.document import MODAL, Document, Element, Group, Kind, Role
 from screens.perception.regions import BoxIndex, crop, grown
 from screens.perception.text.ocr import can_spell
 
@@ -27,6 +27,7 @@ _CONTROLS: dict[str, Kind] = {
     "slider": "slider",
 }
 _DESCRIPTION, _RESOURCE_ID = 0.95, 0.45
+_WELL_READ = 0.9
 _ID_NOISE = re.compile(
     "btn|button|iv|ib|ic|icon|img|image|tv|txt|text|view|layout|container|item|id|action|ll|rl"
 )
@@ -39,6 +40,8 @@ class Fusion(NamedTuple):
 
 def fuse(pixels: Pixels, document: Document, nodes: Sequence[Node]) -> Fusion:
     """`nodes` are in image pixels."""
+    if document.blank:
+        return Fusion(document, stale=True)
     screen = Box(0, 0, pixels.shape[1], pixels.shape[0])
     elements = _with_wheel_rows(document.elements, nodes)
     panel = next((group.box for group in document.groups if group.kind in MODAL), None)
@@ -62,17 +65,18 @@ def fuse(pixels: Pixels, document: Document, nodes: Sequence[Node]) -> Fusion:
     owners = _tappable_ancestors(nodes, screen)
     added: list[Element] = []
     claimed: set[int] = set()
+    absorbed: set[int] = set()
     taken = BoxIndex()
     # Backwards: of two nodes in one place, the later is drawn on top, and a child follows its parent.
     for i in reversed(range(len(nodes))):
         node = nodes[i]
         owner = nodes[owners[i]] if owners[i] >= 0 else None
-        if readings.get(i):
+        if readings.get(i) and (node.text.isascii() or can_spell(node.text)):
             found = [j for j in readings[i] if j not in claimed]
             for j in found:
                 elements[j] = _informed(_respelled(elements[j], node), node, owner)
             claimed.update(found)
-        elif trusted[i] and i not in votes and _is_element(node, screen):
+        elif trusted[i] and votes.get(i, True) and _is_element(node, screen):
             # With no text to vouch for the hierarchy, a node must be centred on what it names.
             target = node.box if confirmed else grown(node.box, -min(node.box.width, node.box.height) // 3)
             inside = [
@@ -93,40 +97,43 @@ def fuse(pixels: Pixels, document: Document, nodes: Sequence[Node]) -> Fusion:
                     else replace(known, names=_names(known, node))
                 )
                 claimed.add(twin)
-            elif (confirmed or node.text) and not taken.covers(node.box, 0.8):
-                new = _unseen(pixels, node, owner, inside, elements)
-                if new and not any(elements[j].system for j in index.overlapping(node.box)):
+            elif (
+                (confirmed or node.text)
+                and not taken.covers(node.box, 0.8)
+                and not any(elements[j].system for j in index.overlapping(node.box))
+            ):
+                written = [j for j in index.inside(node.box) if node.text and elements[j].evidence == "ocr"]
+                if written:
+                    if spelt := _spelt([elements[j] for j in written], node):
+                        elements[written[0]] = _informed(spelt, node, owner)
+                        absorbed.update(written[1:])
+                    claimed.update(written)
+                    taken.add(node.box)
+                elif new := _unseen(pixels, node, owner, inside, elements):
                     taken.add(node.box)
                     hidden = panel and not panel.intersect(node.box).area
                     added.append(replace(new, layer="dimmed") if hidden else new)
-    return Fusion(_merged(document, elements, added))
+    kept = (element for j, element in enumerate(elements) if j not in absorbed)
+    return Fusion(replace(document, elements=(*kept, *_in_groups(added, document.groups))))
 
 
-def _merged(document: Document, elements: Sequence[Element], added: Sequence[Element]) -> Document:
-    """An element that OCR could not read takes its node's text, and keeps its place and states."""
-    index, groups = BoxIndex(e.content for e in elements), BoxIndex(group.box for group in document.groups)
-    replaced: set[int] = set()
-    merged = []
-    for new in added:
-        under = [i for i in index.inside(new.content) if new.text and elements[i].evidence == "ocr"]
-        if under:
-            replaced.update(under)
-            old, content = elements[under[0]], Box.around(elements[i].content for i in under)
-            new = replace(
-                old,
-                text=new.text,
-                lines=(),
-                names=new.names,
-                evidence="hierarchy",
-                content=content,
-                box=Box.around((old.box, content)),
-            )
-        elif around := [
-            i for i in groups.overlapping(new.content) if document.groups[i].box.contains(*new.tap)
-        ]:
-            new = replace(new, group=document.groups[around[-1]].id)
-        merged.append(new)
-    return replace(document, elements=(*(e for i, e in enumerate(elements) if i not in replaced), *merged))
+def _spelt(pieces: Sequence[Element], node: Node) -> Element | None:
+    """Writing that OCR could not read takes its node's text, unless a number that it did read differs."""
+    said = re.findall(r"\d+", node.text)
+    for line in (line for piece in pieces for line in piece.lines if line.score > _WELL_READ):
+        if said and any(number not in said for number in re.findall(r"\d{2,}", line.text)):
+            return None
+    content = Box.around(piece.content for piece in pieces)
+    box = Box.around((pieces[0].box, content))
+    return replace(pieces[0], text=node.text, lines=(), content=content, box=box)
+
+
+def _in_groups(elements: Sequence[Element], groups: Sequence[Group]) -> Iterator[Element]:
+    """Each in the innermost group that lies around it."""
+    index = BoxIndex(group.box for group in groups)
+    for element in elements:
+        around = [i for i in index.overlapping(element.content) if groups[i].box.contains(*element.tap)]
+        yield replace(element, group=groups[around[-1]].id) if around else element
 
 
 def _key(text: str) -> str:
@@ -297,6 +304,7 @@ def _informed(element: Element, node: Node, owner: Node | None) -> Element:
     drawn = element.shape and element.text and kind == element.kind
     box = target.box if target and not drawn and target.box.contains(*element.content.center) else element.box
     content = element.content.intersect(box) if box != element.box else element.content
+    value, role = _held(element, node) if kind == "field" else (None, element.role)
     return replace(
         element,
         box=box,
@@ -310,9 +318,21 @@ def _informed(element: Element, node: Node, owner: Node | None) -> Element:
         selected=node.selected or bool(owner and owner.selected) or element.selected,
         # Many toolkits never mark a node as disabled, so one that looks it may well be.
         enabled=None if node.enabled and element.enabled is False else node.enabled,
-        value=element.value if kind == "field" else None,
+        value=value,
+        role="" if role == "placeholder" and kind != "field" else role,
         color=element.ink if kind == "text" else element.color,
     )
+
+
+def _held(field: Element, node: Node) -> tuple[str | None, Role]:
+    """A field's value, and the role of its text. An empty field's node may give its hint as its text."""
+    hint = _key(node.description)
+    if hint and hint == _key(node.text or field.text):
+        return "", "placeholder" if field.text else ""
+    # Older dumps name no hint, so with no other name for the field, only the pixels can tell.
+    if field.value or (field.value is None and hint and node.text):
+        return field.text, ""
+    return field.value, field.role
 
 
 def _names(element: Element, node: Node) -> tuple[tuple[str, float], ...]:

@@ -45,7 +45,7 @@ def phrase(element: Element) -> str:
             _quoted(element.label if element.kind == "field" else element.text or element.label),
         ]
     if element.kind == "field":
-        words.append({None: "", "": "empty"}.get(element.value, f"= {_quoted(element.value or '')}"))
+        words.append(_contents(element))
     states = {
         "on": element.checked,
         "off": element.checked is False,
@@ -54,6 +54,12 @@ def phrase(element: Element) -> str:
         "covered": element.covered,
     }
     return " ".join(filter(None, [*words, *(name for name, holds in states.items() if holds)]))
+
+
+def _contents(field: Element) -> str:
+    if field.value is None:  # Its text may be a value or a placeholder.
+        return field.text and f"shows {_quoted(field.text)}"
+    return f"= {_quoted(field.value)}" if field.value else "empty"
 
 
 def _quoted(text: str) -> str:

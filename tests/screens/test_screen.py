@@ -122,7 +122,7 @@ def test_underlines_tabs_sliders_and_pictures():
         (240, 1100),
     )
     screen = Screen(page.shot())
-    assert [saying(screen, text).selected for text in ("RECENT", "SAVED")] == [None, True]
+    assert [saying(screen, text).selected for text in ("RECENT", "SAVED")] == [False, True]
     bands = [(380, 470), (570, 670), (820, 880), (1100, 1500)]
     assert [at(screen, Box(0, top, 1080, bottom)).kind for top, bottom in bands] == [
         "field",
@@ -176,26 +176,43 @@ def test_what_a_dialog_covers_is_gone_and_the_rest_is_dimmed():
     assert "Pay" not in repr(screen.elements) and "'Continue'" not in repr(screen.elements)
 
 
-def test_a_node_spells_a_script_that_ocr_cannot_read(form):
-    source = FORM.replace('text="Stay signed in"', 'text="Оставаться в сети"')
-    element = at(form.with_hierarchy(parse_hierarchy(source)), Box(0, 830, 800, 950))
-    assert (element.text[:4], element.evidence) == ("Оста", "hierarchy")
-
-
-def test_a_screen_is_read_once_and_nearby_elements_read_only_a_band(form, monkeypatch):
-    areas = []
+def test_a_screen_is_read_once_whoever_asks(form, monkeypatch):
+    calls = []
     read = screens.screen.read_lines
-    monkeypatch.setattr(
-        screens.screen, "read_lines", lambda pixels, area=None: areas.append(area) or read(pixels, area)
-    )
+    monkeypatch.setattr(screens.screen, "read_lines", lambda pixels: calls.append(1) or read(pixels))
     screen = Screen(form.shot, parse_hierarchy(FORM))
-    near = screen.elements_near(Box(540, 1060, 541, 1061))
-    assert [(e.kind, e.evidence) for e in near if e.text == "Continue"] == [("button", "hierarchy")]
-    assert len(areas) == 1 and areas[0].height < 500
     with ThreadPoolExecutor(3) as pool:
         assert len({id(found) for found in pool.map(lambda _: screen.elements, range(3))}) == 1
-    screen.elements_near(drawn.MENU)
-    assert areas[1:] == [None]
+    near = {e.text: (e.kind, e.evidence) for e in screen.elements_near(Box(540, 1060, 541, 1061))}
+    assert near["Continue"] == ("button", "hierarchy") and "Welcome" not in near
+    assert screen.with_hierarchy(None).elements == form.elements
+    assert len(calls) == 1
+
+
+def test_a_row_joins_a_label_to_its_value_or_switch():
+    screen = Screen(drawn.account().shot())
+    assert [e.id for e in screen.elements] == list(range(1, len(screen.elements) + 1))
+    for index, (label, value) in enumerate(drawn.ACCOUNT.items()):
+        y = drawn.row_y(index)
+        right = at(screen, Box(700, y - 60, 1080, y + 60))
+        assert (right.checked if isinstance(value, bool) else right.text, right.label) == (value, label)
+        assert right.group == saying(screen, label).group
+        assert screen.document.groups[right.group - 1].kind == "row"
+
+
+@pytest.mark.parametrize("color", ["black", "white"])
+def test_a_secure_window_is_blank_whatever_its_hierarchy_says(color):
+    field = node(drawn.EMAIL, widget="EditText", text="תל אביב")
+    screen = Screen(Drawing(color=color).shot(), parse_hierarchy(dump(field)))
+    assert screen.document.blank and screen.elements == () and screen.stale and not screen.legible
+
+
+def test_a_status_bar_alone_is_blank_and_one_word_is_not():
+    page = Drawing(color="black")
+    drawn.status_bar(page, "10:42", "white")
+    assert Screen(page.shot()).document.blank
+    page.text((540, 900), "Paused", "white", anchor="mm")
+    assert not Screen(page.shot()).document.blank
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (28, 26), (3, 900), (900, 3), (184, 161), (300, 700)])

@@ -1,10 +1,12 @@
-"""What an iOS page source adds to the elements. The screen is 360 points wide, at three pixels a point."""
+"""What a hierarchy adds to the elements. An iOS screen is 360 points wide, at three pixels a point."""
 
 import pytest
 
+from screens.geometry import Box
 from screens.hierarchy import parse_hierarchy
+from screens.perception.outline import outline
 from screens.screen import Screen
-from tests.support.drawn import Drawing
+from tests.support.drawn import BUTTON, EMAIL, GRAY, GREEN, INK, Drawing, dump, node
 
 WHEELS = {
     180: ("May", "June", "July"),
@@ -70,3 +72,82 @@ def test_only_the_middle_row_of_a_wheel_is_selected(screen, values, expected):
         for x, value in zip(WHEELS, values, strict=True)
     ]
     assert sorted(selected(screen, *wheels)) == sorted(expected)
+
+
+def form(words, color=INK, font=None):
+    """A title, a field that shows `words`, and a button."""
+    page = Drawing()
+    page.text((60, 250), "Where to?", size=60)
+    page.draw.rounded_rectangle(EMAIL, 12, None, GRAY, 3)
+    page.text((100, 440), words, color, font=font)
+    page.draw.rounded_rectangle(BUTTON, 65, GREEN)
+    return page
+
+
+def informed(page, *nodes):
+    title = node((50, 200, 600, 300), text="Where to?")
+    screen = Screen(page.shot(), parse_hierarchy(dump(title, *nodes)))
+    assert screen.hierarchy_use == "used"
+    return screen
+
+
+def within(screen, box):
+    (found,) = [element for element in screen.elements if box.contains(*element.tap)]
+    return found
+
+
+@pytest.mark.parametrize(
+    ("shown", "color", "attributes", "value"),
+    [
+        ("Town or postcode", GRAY, {"text": "", "hint": "Town or postcode"}, ""),
+        ("Town or postcode", INK, {"text": "Town or postcode", "hint": "Town or postcode"}, ""),
+        ("Whitby", INK, {"text": "Whitby", "hint": "Town or postcode"}, "Whitby"),
+    ],
+)
+def test_a_hint_is_no_value(shown, color, attributes, value):
+    field = within(informed(form(shown, color), node(EMAIL, widget="EditText", **attributes)), EMAIL)
+    assert (field.kind, field.text, field.label, field.value) == ("field", shown, "Town or postcode", value)
+    assert field.role == ("" if value else "placeholder")
+
+
+def test_what_was_typed_since_the_dump_is_not_taken_for_the_hint():
+    old = node(EMAIL, widget="EditText", text="", hint="Town or postcode")
+    field = within(informed(form("Whitby"), old), EMAIL)
+    assert (field.text, field.value) == ("Whitby", "Whitby")
+
+
+@pytest.mark.parametrize("typed", [False, True])
+@pytest.mark.parametrize(
+    ("font", "hint", "town", "note", "action"),
+    [
+        ("NotoSansHebrew", "עיר או מיקוד", "קריית שמונה", "המשלוח יגיע מחר", "המשך לתשלום"),
+        ("NotoSansThai", "เมืองหรือรหัส", "เชียงใหม่", "จัดส่งถึงพรุ่งนี้", "ชำระเงินต่อ"),
+    ],
+    ids=["hebrew", "thai"],
+)
+def test_nodes_spell_a_script_that_ocr_cannot_read(font, hint, town, note, action, typed):
+    shown = town if typed else hint
+    page = form(shown, INK if typed else GRAY, font)
+    line = page.text((60, 760), note, font=font)
+    page.text(BUTTON.center, action, "white", anchor="mm", font=font)
+    screen = informed(
+        page,
+        node(EMAIL, widget="EditText", text=shown, hint=hint, clickable="true"),
+        node((50, 710, 1020, 810), text=note),
+        node(BUTTON, widget="Button", text=action, clickable="true", enabled="false"),
+    )
+    field, text, button = (within(screen, box) for box in (EMAIL, Box(0, 700, 1080, 820), BUTTON))
+    assert (field.kind, field.label, field.value) == ("field", hint, town if typed else "")
+    assert (text.text, text.evidence) == (note, "hierarchy") and line.contains(*text.tap)
+    assert (button.kind, button.label, button.enabled) == ("button", action, False)
+    assert f'button "{action}" disabled' in outline(screen.document) and screen.legible
+
+
+@pytest.mark.parametrize(("amount", "believed"), [("4820", True), ("4825", False)])
+def test_a_node_in_such_a_script_cannot_overrule_a_number_that_was_read(amount, believed):
+    page = form("Whitby")
+    number = page.text((60, 760), "4820")
+    page.text((number.x2 + 60, 760), "סכום לתשלום", font="NotoSansHebrew")
+    said = f"סכום לתשלום {amount}"
+    texts = [e.text for e in informed(page, node((50, 710, 1020, 810), text=said)).elements]
+    assert (said in texts, "4820" in texts) == (believed, not believed)

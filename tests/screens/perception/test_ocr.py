@@ -10,8 +10,8 @@ from screens.runtime import thread_count
 from tests.support.drawn import Drawing
 
 
-def texts(pixels, within=None):
-    return [line.text for line in read_lines(pixels, within)]
+def texts(pixels):
+    return [line.text for line in read_lines(pixels)]
 
 
 @pytest.mark.parametrize("scale", [0.5, 1, 2])
@@ -49,13 +49,6 @@ def test_small_text_on_a_wide_screen():
     for row in range(4):
         page.text((60 + 400 * row, 200 + 200 * row), f"Quarterly report {row + 1}", size=19)
     assert texts(page.shot().pixels) == [f"Quarterly report {row + 1}" for row in range(4)]
-
-
-def test_only_the_asked_part_is_read():
-    page = Drawing()
-    page.text((80, 300), "Above")
-    page.text((80, 900), "Inside")
-    assert texts(page.shot().pixels, Box(0, 800, 1080, 1000)) == ["Inside"]
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (28, 26), (2, 3000), (3000, 2)])

@@ -31,5 +31,10 @@ def test_a_screens_text_cannot_pass_for_structure():
     assert outline(Document((element,))) == r'[1] "a\" on\n[2] button \"Pay"'
 
 
+def test_a_field_whose_text_may_be_a_placeholder_still_shows_it():
+    element = Element(BOX, BOX, "field", "Leeds", label="Town", id=1)
+    assert outline(Document((element,))) == '[1] field "Town" shows "Leeds"'
+
+
 def test_a_blank_screen_says_so():
     assert outline(Document(blank=True)) == "(the screenshot is blank)"
