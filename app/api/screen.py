@@ -30,9 +30,7 @@ def screen_routes(workers: Workers, image_hosts: Sequence[str]) -> APIRouter:
 
         trace = Trace(tenant, workers.metrics)
         decoded = await workers.run(trace, "decode", decode)
-        reply = await workers.run(
-            trace, "read", lambda: describe(*decoded).model_dump_json(exclude_unset=True)
-        )
+        reply = await workers.run(trace, "read", lambda: describe(*decoded).model_dump_json())
         return Response(reply, media_type="application/json")
 
     return router

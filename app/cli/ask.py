@@ -1,5 +1,6 @@
 """`vga ask`."""
 
+import json
 import os
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,10 +18,13 @@ if TYPE_CHECKING:
 
 def ask(
     image: ImageArgument,
-    question: Annotated[str, typer.Argument(help="What to read, find or check.")],
+    question: Annotated[
+        str, typer.Argument(help="What to read, find or check. Optional with --schema.")
+    ] = "",
     hierarchy: HierarchyOption = None,
     resolution: Literal["auto", "336", "anyres"] = "auto",
-    task: Literal["auto", "answer", "locate", "check"] = "auto",
+    task: Literal["auto", "answer", "locate", "check", "extract"] = "auto",
+    schema: Annotated[Path | None, typer.Option(help="A JSON Schema to fill from the screen.")] = None,
     as_json: JsonOption = False,
     draw: Annotated[
         Path | None, typer.Option(help="Save the screenshot with the target drawn on it.")
@@ -37,12 +41,12 @@ def ask(
     data = image.read_bytes()
     tree = hierarchy.read_bytes() if hierarchy else None
     fields = {"image": data, "question": question, "hierarchy": tree, "resolution": resolution, "task": task}
-    request = validate(AskRequest, fields)
+    request = validate(AskRequest, fields | {"schema": _read_schema(schema) if schema else None})
     # Bad input is reported before a model is downloaded.
     shot = decode(data)
     if tree:
         parse_hierarchy(tree)
-    check_drawing(draw, [image, hierarchy])
+    check_drawing(draw, [image, hierarchy, schema])
 
     reply = _ask_gateway(url, request, data) if url else _ask_here(model, request)
     show(reply if as_json else _summary(reply))
@@ -59,11 +63,25 @@ def ask(
             drawn.save(file)
 
 
+def _read_schema(path: Path) -> object:
+    try:
+        schema = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"--schema {path} is not valid JSON: {error}") from None
+    if not isinstance(schema, dict):
+        raise InputError(f"--schema {path} must hold a JSON object.")
+    return schema
+
+
 def _summary(reply: "AskReply") -> str:
     status = reply.status.replace("_", " ")
     if target := reply.target:
         status += f": tap {target.tap[0]}, {target.tap[1]} (confidence {target.confidence:.2f})"
-    return f"{reply.answer}\n{status}"
+    answer = json.dumps(reply.data, indent=2, ensure_ascii=False) if reply.task == "extract" else reply.answer
+    lines = [answer, status]
+    if reply.reason and reply.reason not in answer:
+        lines.append(reply.reason)
+    return "\n".join(lines)
 
 
 def _ask_here(model: str | None, request: "AskRequest") -> "AskReply":
@@ -102,10 +120,13 @@ def _ask_gateway(url: str, request: "AskRequest", image: bytes) -> "AskReply":
         from app._client import Client, GatewayError
 
     key = next(iter(os.environ.get("VGA_API_KEY", "").replace(",", " ").split()), None)
-    options = request.model_dump(include={"task", "resolution", "hierarchy"})
+    options = request.model_dump(include={"resolution", "hierarchy"})
     try:
         with Client(url, key, timeout=None) as gateway:
-            reply = gateway.ask(image, request.question, **options)
+            if request.task == "extract" or request.data_schema is not None:
+                reply = gateway.extract(image, request.data_schema or {}, request.question, **options)
+            else:
+                reply = gateway.ask(image, request.question, task=request.task, **options)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise InputError(f"Cannot reach a gateway at {url}: {error}") from None
     except GatewayError as error:

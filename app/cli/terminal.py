@@ -1,5 +1,6 @@
 """What `vga ask` and `vga screen` share: their options, and printing a screen's text safely."""
 
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -30,10 +31,11 @@ def show(reply: "BaseModel | str") -> None:
     encoding = sys.stdout.encoding or "utf-8"
     if isinstance(reply, str):
         # Text from a screen must not send escape codes to the terminal.
-        printable = "".join(char for char in reply if char.isprintable() or char == "\n")
+        spaced = re.sub(r"[^\S\n]", " ", reply)  # A no-break space does not count as printable.
+        printable = "".join(char for char in spaced if char.isprintable() or char == "\n")
         print(printable.encode(encoding, "backslashreplace").decode(encoding))
     else:
-        print(reply.model_dump_json(indent=2, exclude_unset=True, ensure_ascii=encoding.lower() != "utf-8"))
+        print(reply.model_dump_json(indent=2, ensure_ascii=encoding.lower() != "utf-8"))
 
 
 def note_hierarchy(path: Path | None, use: str) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from app.serving.schema import ScreenInfo, ScreenSource
 from screens.changes import changes
@@ -67,7 +67,7 @@ class ScreenReply(_Described):
     elements: list[ElementInfo]
     groups: list[GroupInfo]
     text: str
-    changes: ChangesInfo | None = None
+    changes: ChangesInfo | None = Field(exclude_if=lambda found: found is None)
     """Only with `since`."""
 
 
@@ -80,7 +80,7 @@ def describe(screen_id: str, screen: Screen, since: Screen | None = None) -> Scr
         elements=list(map(_element, document.elements)),
         groups=[GroupInfo(id=g.id, kind=g.kind, parent=g.parent, bounds=g.box) for g in document.groups],
         text=outline(document),
-        **({"changes": _changes(since, screen)} if since else {}),
+        changes=_changes(since, screen) if since else None,
     )
 
 

@@ -1,52 +1,28 @@
-"""`Client`, which calls a gateway's `/v1/ask`, and the types that it returns."""
+"""`Client`, which calls a gateway's `/v1/ask` and `/v1/screen`."""
 
 import hashlib
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
 import httpx
 
+from .replies import Document, Reply, document_of, reply_of
+
 _SCREENS_REMEMBERED = 256
-
-
-@dataclass(frozen=True)
-class Target:
-    text: str
-    tap: tuple[int, int]
-    """Where to tap, in pixels of the image that was sent, once it is turned upright."""
-    tap_normalized: tuple[float, float]
-    bounds: tuple[int, int, int, int]
-    color: str
-    position: str
-    evidence: Literal["ocr", "hierarchy", "pixels", "model"]
-    confidence: float
-
-
-@dataclass(frozen=True)
-class Reply:
-    answer: str
-    short_answer: str | None
-    status: Literal["grounded", "not_on_screen", "unverified"]
-    """Act only on `grounded`."""
-    target: Target | None
-    verdict: bool | None
-    """Whether the statement of a `check` is true. It is None when that cannot be told."""
-    json: dict[str, Any]
-    """The whole reply, with `referents`, `usage` and the rest."""
-    hierarchy: Literal["used", "stale", "none"] | None = None
-    """`stale` if it described another screen, `none` if it was absent or blank. A 0.1 gateway gives None."""
 
 
 class GatewayError(Exception):
     """The gateway's refusal. A failure to reach it is an `httpx.HTTPError`."""
 
-    def __init__(self, message: str, code: str, retry_after: float | None = None) -> None:
+    def __init__(
+        self, message: str, code: str, retry_after: float | None = None, param: str | None = None
+    ) -> None:
         super().__init__(message)
         self.code = code
         self.retry_after = retry_after
+        self.param = param
 
 
 class Client:
@@ -93,11 +69,50 @@ class Client:
             "question": question,
             "task": task,
             "resolution": resolution,
-            "screen_size": screen_size and json.dumps(screen_size),
             "history": json.dumps([{"question": asked, "answer": said} for asked, said in history]),
             "max_tokens": max_tokens,
             "stream": on_text is not None,
         }
+        return reply_of(self._about("v1/ask", options, image, hierarchy, screen_size, on_text))
+
+    def extract(
+        self,
+        image: bytes,
+        schema: Mapping[str, Any],
+        question: str = "",
+        *,
+        resolution: Literal["auto", "336", "anyres"] = "auto",
+        hierarchy: str | bytes | None = None,
+        screen_size: tuple[int, int] | None = None,
+    ) -> Reply:
+        """The reply's `data` fits the JSON Schema. `question` may say what that stands for."""
+        options = {"question": question, "task": "extract", "resolution": resolution}
+        options["schema"] = json.dumps(dict(schema))
+        return reply_of(self._about("v1/ask", options, image, hierarchy, screen_size))
+
+    def screen(
+        self,
+        image: bytes,
+        *,
+        hierarchy: str | bytes | None = None,
+        screen_size: tuple[int, int] | None = None,
+        since: Document | str | None = None,
+    ) -> Document:
+        """`since` is an earlier document or its id. If the gateway has forgotten it, that is an error."""
+        options = {"since": since.id if isinstance(since, Document) else since}
+        return document_of(self._about("v1/screen", options, image, hierarchy, screen_size))
+
+    def _about(
+        self,
+        path: str,
+        options: Mapping[str, Any],
+        image: bytes,
+        hierarchy: str | bytes | None,
+        screen_size: tuple[int, int] | None,
+        on_text: Callable[[str], object] | None = None,
+    ) -> Any:
+        """Sends the screen's id if it has one, and otherwise the screen."""
+        options = {**options, "screen_size": screen_size and json.dumps(screen_size)}
         tree = hierarchy.encode(errors="surrogatepass") if isinstance(hierarchy, str) else hierarchy
         files = {"image": image} | ({"hierarchy": tree} if tree else {})
         key = b"".join(
@@ -107,11 +122,11 @@ class Client:
         while True:
             try:
                 reply = self._post(
-                    options, {"screen_id": screen_id.encode()} if screen_id else files, on_text
+                    path, options, {"screen_id": screen_id.encode()} if screen_id else files, on_text
                 )
                 break
             except GatewayError as error:
-                if screen_id and error.code == "screen_not_found":
+                if screen_id and error.code == "screen_not_found" and error.param != "since":
                     screen_id = None
                 elif retries and error.retry_after is not None:
                     retries -= 1
@@ -121,15 +136,17 @@ class Client:
         self._screen_ids[key] = reply["screen"]["id"]
         for oldest in list(self._screen_ids)[:-_SCREENS_REMEMBERED]:
             self._screen_ids.pop(oldest, None)
-        target = reply["target"] and _target(reply["target"])
-        said = reply["answer"], reply["short_answer"], reply["status"]
-        return Reply(*said, target, reply["verdict"], reply, reply.get("hierarchy"))
+        return reply
 
     def _post(
-        self, options: dict[str, Any], files: dict[str, bytes], on_text: Callable[[str], object] | None
+        self,
+        path: str,
+        options: Mapping[str, Any],
+        files: dict[str, bytes],
+        on_text: Callable[[str], object] | None,
     ) -> Any:
         form = {name: value for name, value in options.items() if value is not None}
-        with self._http.stream("POST", "v1/ask", data=form, files=files) as response:
+        with self._http.stream("POST", path, data=form, files=files) as response:
             if not (on_text and response.is_success):
                 return _parse(response.read(), response)
             for line in _lines(response):
@@ -155,14 +172,8 @@ def _parse(body: bytes, response: httpx.Response) -> Any:
         data = json.loads(body)
         if response.is_success and data.keys() & {"screen", "text"}:
             return data
-        message, code = data["error"]["message"], data["error"]["code"]
+        message, code, param = data["error"]["message"], data["error"]["code"], data["error"].get("param")
     except (ValueError, LookupError, TypeError, AttributeError):
         message = f"{response.url} answered HTTP {response.status_code}, and not as a VGA gateway does."
-        code = "unexpected_reply"
-    raise GatewayError(message, code, retry_after)
-
-
-def _target(data: dict[str, Any]) -> Target:
-    known = {field.name: data[field.name] for field in fields(Target)}
-    known.update({name: tuple(known[name]) for name in ("tap", "tap_normalized", "bounds")})
-    return Target(**known)
+        code, param = "unexpected_reply", None
+    raise GatewayError(message, code, retry_after, param)

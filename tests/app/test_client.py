@@ -6,11 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from loadtest.harness.servers import free_port
 from screens.geometry import Box
+from tests.support.drawn import ACCOUNT, account
 from tests.support.http import chat, eventually, gateway_client, metric
 from tests.support.images import labels, text_part
 from tests.support.stand_in import stand_in
 from vga_client import Client, GatewayError
+from vga_client.replies import reply_of
 
 ROOT = Path(__file__).parents[2]
 SCREEN = labels({"Continue": (40, 200)}, (240, 400))
@@ -27,6 +30,62 @@ def test_a_screen_is_sent_once_and_again_to_a_gateway_that_does_not_know_it(tiny
         assert metric(other, 'cache_lookups_total{cache="screen_id",result="miss"}') == 1
     assert first.target == second.target == third.target
     assert Box(40, 200, 160, 235).contains(*first.target.tap)
+
+
+def test_a_document_and_its_changes_are_typed_and_the_screen_is_sent_once():
+    paid = account(ACCOUNT | {"Balance": "$36.40"}).png()
+    hits, misses = (f'cache_lookups_total{{cache="screen_id",result="{end}"}}' for end in ("hit", "miss"))
+    with (
+        gateway_client(vllm_url=f"http://127.0.0.1:{free_port()}") as http,
+        Client(str(http.base_url)) as vga,
+    ):
+        first = vga.screen(account().png())
+        assert vga.screen(account().png()) == first and metric(http, hits) == 1
+        assert (first.size, first.blank, first.hierarchy, first.changes) == (
+            (1080, 1920),
+            False,
+            "none",
+            None,
+        )
+        ((before, after),) = vga.screen(paid, since=first).changes.changed
+        assert before in first.elements and (before.text, after.text) == ("$86.40", "$36.40")
+        assert isinstance(after.tap, tuple) and Box(*after.bounds).contains(*after.tap)
+        assert not vga.screen(account().png(), since=first.id).changes
+        with pytest.raises(GatewayError, match="since") as refusal:
+            vga.screen(paid, since="forgotten")
+        # Sending the new screen again could not help, so it was asked only once.
+        assert (refusal.value.code, metric(http, misses)) == ("screen_not_found", 1)
+
+
+def test_extract_a_reason_and_a_targets_states(tiny_local):
+    image, schema = account().png(), {"type": "object", "properties": {"balance": {"type": "number"}}}
+    with Client(str(tiny_local.base_url)) as vga:
+        assert vga.extract(image, schema).data == {"balance": 86.4}
+        denied = vga.ask(image, "The balance is $31.00", task="check", **QUICK)
+        assert denied.verdict is False and "$86.40" in denied.reason
+        target = vga.ask(image, "Tap Branch", **QUICK).target
+        assert vga.screen(image).elements[target.id - 1].text == "Branch" and target.covered is False
+
+
+def test_an_older_gateways_reply_and_a_newer_ones_are_read():
+    target = {
+        "text": "Go",
+        "tap": [5, 5],
+        "tap_normalized": [0.5, 0.5],
+        "bounds": [0, 0, 9, 9],
+        "color": "red",
+    }
+    target |= {"position": "center", "evidence": "ocr", "confidence": 0.9, "from_the_future": 1}
+    reply = reply_of(
+        {"answer": "Go", "short_answer": None, "status": "grounded", "verdict": None, "target": target}
+    )
+    assert (reply.reason, reply.data, reply.hierarchy) == (None, None, None)
+    assert (reply.target.tap, reply.target.id, reply.target.enabled, reply.target.covered) == (
+        (5, 5),
+        None,
+        None,
+        None,
+    )
 
 
 def test_streaming_history_and_errors(tiny_local):
