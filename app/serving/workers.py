@@ -44,5 +44,5 @@ class Workers:
         screen = self.screens.open(tenant, upload)
         # A small file can hold many pixels, so the bound on bytes is not enough.
         if ticket := current_ticket.get():
-            ticket.hold_pixels(screen.size[0] * screen.size[1])
+            ticket.hold(pixels=screen.size[0] * screen.size[1])
         return screen
