@@ -25,6 +25,8 @@ class Node:
     enabled: bool = True
     parent: int = -1
     """The index of the nearest visible ancestor, or -1."""
+    hint: str = ""
+    """What a field shows while it is empty."""
 
 
 @dataclass(frozen=True)

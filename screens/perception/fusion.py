@@ -326,10 +326,10 @@ def _informed(element: Element, node: Node, owner: Node | None) -> Element:
 
 def _held(field: Element, node: Node) -> tuple[str | None, Role]:
     """A field's value, and the role of its text. An empty field's node may give its hint as its text."""
-    hint = _key(node.description)
+    hint = _key(node.hint)
     if hint and hint == _key(node.text or field.text):
         return "", "placeholder" if field.text else ""
-    # Older dumps name no hint, so with no other name for the field, only the pixels can tell.
+    # Older dumps name no hint, and then only the pixels can tell.
     if field.value or (field.value is None and hint and node.text):
         return field.text, ""
     return field.value, field.role

@@ -74,6 +74,7 @@ def _row(random: Random, number: int, label: str) -> str:
             f'row L1: {number} "{label}"; {number + 1} icon (chevron right)',
             f'-: {number} button "{label}"',
             f'-: {number} button "{label}" center',
+            f"-: {number} icon ({label.replace('(', '').replace(')', '')})",
         )
     )
 

@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from screens.geometry import Box
+from screens.hierarchy import parse_hierarchy
 from screens.image import decode
 from screens.language.words import find, spelling
 from screens.perception.document import TOGGLES, Element
 from screens.screen import Screen
 from training.common.jsonfile import read_rows
 from training.render.truth import Truth
-from training.shipped.labelled import BoxedScreen, Question, read_labelled
+from training.shipped.labelled import BoxedScreen, Question, fold, read_labelled
 from training.shipped.perception.labels import LabelledScreen, real_screens
 from training.shipped.perception.rendered import labels_of
 from training.shipped.perception.scoring import match
@@ -67,7 +68,10 @@ def _page(
     boxed: BoxedScreen | None,
     asked: list[Question],
 ) -> Page:
-    screen = Screen(decode(path.read_bytes()))
+    # Descriptions and resource ids are names too, so half of the screens that have a hierarchy are read with it.
+    dump = next((file for file in map(path.with_suffix, (".xml", ".json")) if file.exists()), None)
+    hierarchy = parse_hierarchy(dump.read_bytes()) if dump and fold(path.name, 2) else None
+    screen = Screen(decode(path.read_bytes()), hierarchy)
     requests = _onto(screen, labels, written) if labels else []
     for tap in boxed.requests if boxed else ():
         assert boxed
