@@ -9,6 +9,7 @@ from screens.perception.regions import BoxIndex, grown
 from screens.perception.text.line import Line
 
 _MAX_MISREAD = 3  # characters that one icon is read as
+_WELL_READ = 0.97
 
 
 def without_icons(lines: Iterable[Line], glyphs: Sequence[Box]) -> tuple[Line, ...]:
@@ -51,6 +52,9 @@ def between_frames(lines: Iterable[Line], frames: Sequence[Box]) -> list[Line]:
 def _without(line: Line, glyph: Box) -> Line | None:
     text, box = line.text, line.box
     if not text or box.intersect(glyph).height < 0.4 * min(box.height, glyph.height):
+        return line
+    # An icon is not read as several characters with no doubt at all, as "US" or "5G" are.
+    if 1 < len(text) <= _MAX_MISREAD and line.score > _WELL_READ and not any(map(str.isspace, text)):
         return line
     if len(text) <= _MAX_MISREAD and box.share_inside(grown(glyph, glyph.height // 6)) > 0.7:
         # A well-read count inside a bell or a calendar is worth more than the icon's name.

@@ -69,9 +69,10 @@ def _without_symbols(lines: list[Line]) -> list[Line]:
     junk = f"[\\s{_SYMBOLS}{'' if written >= 4 else _IDEOGRAPHS}]*+"
     kept = []
     for line in lines:
-        start, end = (re.match(junk, text) for text in (line.text, line.text[::-1]))
+        # A chevron ends many rows.
+        start, end = re.match(junk, line.text), re.match(f"(?:[>\u203a](?!.*<))?{junk}", line.text[::-1])
         assert start and end
-        if start.end() < len(line.text):
+        if start.end() + end.end() < len(line.text):
             kept.append(line.part(start.end(), len(line.text) - end.end()))
     return kept
 
