@@ -42,12 +42,13 @@ class Networks(torch.nn.Module):  # type: ignore[misc]
         inputs["present"] = pad_sequence([torch.ones(len(t.tokens.ids)) for t in resolved], batch_first=True)
         with torch.autocast("cpu", enabled=BFLOAT16):
             encoded = self.encoder.encode([*asked.values(), *window.strings])
-            outputs = dict(zip(asked, encoded, strict=False))
-            clauses = pad_sequence([outputs[target.tokens.text] for target in resolved], batch_first=True)
-            tokens = torch.cat(encoded[len(asked) :])
-            results = self.resolver(clauses=clauses[..., :WIDTH], tokens=tokens[:, :WIDTH], **inputs)
+        # The resolver's shapes never repeat, and compiling a bfloat16 kernel for each costs more than it saves.
+        outputs = dict(zip(asked, encoded, strict=False))
+        clauses = pad_sequence([outputs[target.tokens.text] for target in resolved], batch_first=True)
+        tokens = torch.cat(encoded[len(asked) :])
+        results = self.resolver(clauses=clauses[..., :WIDTH], tokens=tokens[:, :WIDTH], **inputs)
         losses = parser_losses([outputs[target.tokens.text] for target in parsed], parsed)
-        return losses | resolver_losses(*(result.float() for result in results), resolved)
+        return losses | resolver_losses(*results, resolved)
 
     @torch.no_grad()  # type: ignore[untyped-decorator]
     def whiten(self, pages: Sequence[Page]) -> None:
