@@ -1,6 +1,5 @@
 """The coordinates in a sentence, and the elements that a point or a phrase refers to."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,14 +8,13 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from screens.geometry import Box, Size
+from screens.grounding.points import TUPLE, Mark, values_of
 from screens.language.numbers import Number, numbers
 from screens.language.values import compare
 from screens.language.words import Word, words
 from screens.perception.document import Element
 from vga_common.work import interruptible
 
-_VALUE = r"\s{0,3}\d{0,6}\.?\d{1,20}\s{0,3}"
-_PLACE = re.compile(rf"[<(\[]({_VALUE},{_VALUE}(?:,{_VALUE},{_VALUE})?)[>)\]]")
 _MIN_LIKENESS = 86  # This allows one misread letter in eight.
 _SNAP_REACH = 0.03  # How far a point may miss an element, as a share of the screen's short side.
 
@@ -48,19 +46,8 @@ class Hit:
 
 def places(text: str, scale: int, size: Size) -> list[Place]:
     """Each `<x, y>` and `<x1, y1, x2, y2>` that is on the screen, where `scale` is its far edge."""
-    found = []
-    for match in _PLACE.finditer(text):
-        values = [float(value) / scale for value in match[1].split(",")]
-        xs, ys = (
-            sorted(min(int(value * side), side - 1) for value in values[i::2]) for i, side in enumerate(size)
-        )
-        if max(values) <= 1:
-            found.append(Place(Box(xs[0], ys[0], xs[-1] + 1, ys[-1] + 1), *match.span()))
-    return found
-
-
-def without_places(text: str) -> str:
-    return _PLACE.sub(" ", text)
+    written = (Mark(values_of(found[0]), *found.span()) for found in TUPLE.finditer(text))
+    return [Place(box, mark.start, mark.end) for mark in written if (box := mark.box(scale, size))]
 
 
 def find_text(phrase: str, elements: Iterable[Element]) -> list[Hit]:
