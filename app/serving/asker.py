@@ -13,13 +13,14 @@ from app.serving.screen_cache import Upload
 from app.serving.trace import Trace
 from screens.grounding.extraction import extract
 from screens.grounding.grounder import Grounded, Grounder
-from screens.grounding.proposal import read_proposal, yes_odds
+from screens.grounding.proposal import has_points, read_proposal, yes_odds, yes_or_no
 from screens.grounding.schemas import Field, read_schema
 from screens.grounding.verdict import Opinion
 from screens.grounding.verifier import Verifier
 from screens.language.query import Query, Task
 from screens.prompt.prompter import Picture, instruction
 from screens.screen import Screen
+from vga_common.errors import InputError
 
 # The screen may overrule a short answer, so a stream holds back this many tokens.
 _HELD_TOKENS = 32
@@ -44,7 +45,9 @@ class Asker:
 
     async def ask(self, request: AskRequest, tenant: str = "") -> AsyncGenerator[str | AskReply]:
         """Pieces of the answer's text, then the whole reply."""
-        pipeline, trace = self.pipeline, self.pipeline.begin(tenant)
+        pipeline, proposed = self.pipeline, request.proposal is not None
+        # A caller's proposal needs no engine, so it is verified even while none can answer.
+        trace = Trace(tenant, pipeline.metrics) if proposed else pipeline.begin(tenant)
         parsed = await pipeline.workers.run(trace, "parse", lambda: self._parse(request, tenant))
         task = parsed.task
         turns = await pipeline.decode(trace, lambda: self._turns(request, parsed.upload, task), task)
@@ -58,7 +61,7 @@ class Asker:
                 trace, "ground", lambda: self._ground(screen, request, parsed, said, sent)
             )
 
-        has_say = self._has_say(parsed)
+        has_say = not proposed and self._has_say(parsed)
         # A model on our own CPU is asked only about what the screen leaves open. One on a GPU starts at once.
         at_once = has_say and (not self._model.on_demand or (task == "answer" and bool(request.history)))
         grounded = None if at_once else await ground(None)
@@ -97,6 +100,13 @@ class Asker:
         )
 
     def _parse(self, request: AskRequest, tenant: str) -> _Parsed:
+        if request.proposal and request.proposal_scale is None and has_points(request.proposal):
+            raise InputError(
+                "`proposal` has coordinates, so send `proposal_scale`: what its model calls the far edge of "
+                'the image, such as 1 or 1000, or "pixels".',
+                code="invalid_value",
+                param="proposal_scale",
+            )
         upload = self.pipeline.workers.upload(tenant, request)
         if request.data_schema is not None:
             return _Parsed(upload, read_schema(request.data_schema, request.question))
@@ -138,10 +148,20 @@ class Asker:
     ) -> Grounded:
         if isinstance(parsed.meaning, Field):
             return Grounded(extract(self._grounder, screen, parsed.meaning))
+        if request.proposal is not None:
+            proposal = read_proposal(request.proposal, request.proposal_scale, screen.size)
+            # Nobody has measured the caller's model, so its yes passes nothing.
+            agrees = yes_or_no(proposal)
+            opinion = None if agrees is None else Opinion(1 if agrees else -1, None)
+        elif said:
+            proposal = read_proposal(said.text.strip(), self._family.coordinate_scale, screen.size, sent)
+            opinion = (
+                Opinion(yes_odds(said.logprobs), self._model.passes_above) if parsed.task == "check" else None
+            )
+        else:
+            proposal, opinion = None, None
         if parsed.task == "check":
-            opinion = said and Opinion(yes_odds(said.logprobs), self._model.passes_above)
             return self._grounder.check(screen, parsed.meaning, opinion)
-        proposal = said and read_proposal(said.text.strip(), self._family.coordinate_scale, screen.size, sent)
         if parsed.task == "locate":
             return self._grounder.locate(screen, request.question, proposal)
         return self._grounder.answer(screen, request.question, proposal, follows=bool(request.history))

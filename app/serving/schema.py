@@ -1,9 +1,19 @@
 """The request and the reply of `/v1/ask`, which `vga ask` shares."""
 
 import unicodedata
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from app.limits import MAX_MESSAGES, MAX_QUESTION_CHARS
 from screens.grounding.finding import Finding
@@ -11,6 +21,8 @@ from vga_common.errors import InputError
 
 Side = Annotated[int, Field(gt=0, le=100_000)]
 M = TypeVar("M", bound=BaseModel)
+
+_MAX_PROPOSAL_CHARS = 100_000  # This leaves room for a model's reasoning.
 
 
 class _Strict(BaseModel):
@@ -56,9 +68,13 @@ class AskRequest(ScreenSource):
     question: Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_QUESTION_CHARS)] = ""
     """For `extract` it may be left out, or say what the schema stands for: "the items in the cart"."""
     task: Literal["auto", "answer", "locate", "check", "extract"] = "auto"
-    """`answer` reads something, `locate` finds what to tap, `check` judges a statement, `extract` fills `schema`."""
+    """`answer` reads, `locate` finds what to tap, `check` judges a statement, `extract` fills `schema`."""
     data_schema: dict[str, Any] | None = Field(None, alias="schema")
     """A JSON Schema, for `extract`."""
+    proposal: Annotated[str, StringConstraints(max_length=_MAX_PROPOSAL_CHARS)] | None = None
+    """Another model's reply to `question`, as it wrote it. It is verified; no model of ours runs."""
+    proposal_scale: Annotated[float, Field(gt=0, allow_inf_nan=False)] | Literal["pixels"] | None = None
+    """What the points in `proposal` call the far edge of the image, such as 1 or 1000, or `pixels`."""
     resolution: Literal["auto", "336", "anyres"] = "auto"
     screen_text: bool | None = None
     """Whether the prompt includes the screen's text. Omitted, it is the model's measured choice."""
@@ -78,6 +94,14 @@ class AskRequest(ScreenSource):
             given["question"] = unicodedata.normalize("NFC", question)  # OCR composes accents too.
         return given | {"resolution": "336"} if given.get("resolution") == 336 else given
 
+    @field_validator("proposal_scale", mode="wrap")
+    @classmethod
+    def _one_error_for_both_kinds(cls, value: Any, parse: ValidatorFunctionWrapHandler) -> Any:
+        with suppress(ValidationError):
+            if not isinstance(value, bool):
+                return parse(value)
+        raise ValueError('It must be a positive number, such as 1 or 1000, or "pixels".')
+
     @model_validator(mode="after")
     def _fits_the_task(self) -> Self:
         extracts = self.data_schema is not None
@@ -85,6 +109,12 @@ class AskRequest(ScreenSource):
             raise InputError(
                 "`schema` goes with the task `extract`, which needs it.", code="invalid_value", param="schema"
             )
+        if extracts and self.proposal is not None:
+            raise InputError(
+                "The task `extract` takes no `proposal`.", code="invalid_value", param="proposal"
+            )
+        if self.proposal is None and self.proposal_scale is not None:
+            raise InputError("`proposal_scale` needs a `proposal`.", code="invalid_value", param="proposal")
         if not (self.question or extracts):
             raise InputError("question: It is missing or empty.", code="invalid_value", param="question")
         return self

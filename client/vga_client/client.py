@@ -62,15 +62,24 @@ class Client:
         screen_size: tuple[int, int] | None = None,
         history: Sequence[tuple[str, str]] = (),
         max_tokens: int | None = None,
+        proposal: str | None = None,
+        proposal_scale: float | Literal["pixels"] | None = None,
         on_text: Callable[[str], object] | None = None,
     ) -> Reply:
-        """`history` is earlier (question, answer) pairs. `on_text` gets the answer as it is written."""
+        """`history` is earlier (question, answer) pairs. `on_text` gets the answer as it is written.
+
+        `proposal` is your own model's reply to the question, verified in place of the served model's.
+        `proposal_scale` is what its points call the far edge of the image.
+        """
         options = {
             "question": question,
             "task": task,
             "resolution": resolution,
             "history": json.dumps([{"question": asked, "answer": said} for asked, said in history]),
             "max_tokens": max_tokens,
+            # The gateway takes an empty form field for a missing one, and would run its own model.
+            "proposal": " " if proposal == "" else proposal,
+            "proposal_scale": proposal_scale,
             "stream": on_text is not None,
         }
         return reply_of(self._about("v1/ask", options, image, hierarchy, screen_size, on_text))
