@@ -1,24 +1,25 @@
-"""Fills a JSON Schema from a screen. Each value is asked for as a question would be, so no model writes any."""
+"""Fills a JSON Schema from a screen. Each value is asked for like a question, so no model writes any."""
 
 import json
-from collections.abc import Sequence
 
+import numpy as np
 from pydantic import JsonValue
 
 from screens.grounding import facts
 from screens.grounding.choices import Seen
-from screens.grounding.finding import Finding, Target, finding, target_of
+from screens.grounding.finding import Finding, Status, Target, finding, target_of
 from screens.grounding.grounder import Grounder
 from screens.grounding.layout import Layout
 from screens.grounding.schemas import Field
-from screens.language.numbers import amount, numbers
-from screens.language.words import spelling
+from screens.language.amounts import pieces
+from screens.language.numbers import is_inexact
+from screens.language.values import compare
 from screens.screen import Screen
 from vga_common.work import interruptible
 
 
 def extract(grounder: Grounder, screen: Screen, schema: Field) -> Finding:
-    if screen.document.blank:
+    if screen.document.blank or not screen.elements:
         return finding(
             "null", None, "unverified", "The screenshot is blank, so it shows nothing about the app."
         )
@@ -27,9 +28,9 @@ def extract(grounder: Grounder, screen: Screen, schema: Field) -> Finding:
     reason = f"Not sure of: {', '.join(reader.doubts[:8])}." if reader.doubts else None
     if not screen.legible:
         reason = "Much of the screen is in a script that cannot be read."
-    status = "unverified" if reason else "grounded" if reader.targets else "not_on_screen"
+    status: Status = "unverified" if reason else "grounded" if reader.targets else "not_on_screen"
     reason = reason or (None if reader.targets else "None of those values is on this screen.")
-    found = finding(json.dumps(data, ensure_ascii=False), None, status, reason, reader.targets)  # type: ignore[arg-type]
+    found = finding(json.dumps(data, ensure_ascii=False), None, status, reason, reader.targets)
     return found.model_copy(update={"data": data})
 
 
@@ -91,40 +92,31 @@ def _typed(layout: Layout, field: Field, seen: Seen) -> JsonValue:
             else None
         )
     elif field.kind in ("number", "integer"):
-        found, scaled = numbers(seen.text), amount(seen.text, layout.comma)
-        number = found[0].value(layout.comma) if len(found) == 1 else None
-        # 1.2K is 1200, but 5 km stays 5.
-        number = scaled.value if number is not None and scaled and not scaled.dimensions else number
+        found = [] if is_inexact(seen.text) else pieces(seen.text, layout.comma)
+        # $1.2K is 1200, but 5 km stays 5.
+        number = one.value / one.size if len(found) == 1 and (one := found[0]) and one.size else None
         if number is None or (field.kind == "integer" and number != number.to_integral()):
             return None
         value = int(number) if field.kind == "integer" else float(number)
     if field.choices is None:
         return value
-    return next(
-        (
-            c
-            for c in field.choices
-            if c == value or (isinstance(c, str) and spelling(c) == spelling(seen.text))
-        ),
-        None,
-    )
+    named = (c for c in field.choices if isinstance(c, str) and compare(seen.text, "=", c, layout.comma))
+    return value if value in field.choices else next(named, None)
 
 
-def _aligned(layout: Layout, columns: dict[str, Sequence[Seen]]) -> list[dict[str, Seen]]:
-    """The fullest column gives the rows. Another's value joins the row of its item, or else the nearest one."""
+def _aligned(layout: Layout, columns: dict[str, list[Seen]]) -> list[dict[str, Seen]]:
+    """The fullest column gives the rows. Another's value joins the row of its item, or else the nearest."""
     first = max(columns, key=lambda key: len(columns[key]), default="")
     rows = [{first: seen} for seen in columns.get(first, ())]
     boxes = [layout.elements[row[first].element].content for row in rows]
+    centers = np.array([box.center for box in boxes])
     by_item = {layout.items[row[first].element]: i for i, row in enumerate(rows)}
     for key, column in columns.items():
         for seen in interruptible(column if key != first else ()):
             x, y = layout.elements[seen.element].content.center
             at = by_item.get(layout.items[seen.element])
             if at is None or key in rows[at]:
-                at = min(
-                    range(len(rows)),
-                    key=lambda i: abs(boxes[i].center[1] - y) + abs(boxes[i].center[0] - x) / 8,
-                )
+                at = int((np.abs(centers - (x, y)) @ (1 / 8, 1)).argmin())
                 if abs(boxes[at].center[1] - y) > 3 * boxes[at].height:
                     continue
             rows[at].setdefault(key, seen)

@@ -1,15 +1,23 @@
 """What can be computed from the elements that a clause means: states, places, counts, sums and extremes."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from decimal import Decimal
+from itertools import pairwise
+from weakref import WeakKeyDictionary
+
+from rapidfuzz.distance import Indel
 
 from screens.grounding.choices import Seen, whole
 from screens.grounding.layout import Layout
-from screens.language.numbers import Amount, amount, numbers
+from screens.language.amounts import Amount, amount, pieces
+from screens.language.numbers import Number, numbers
 from screens.language.query import Place, Scope, State
+from screens.language.words import find, spelling
 from screens.perception.document import TOGGLES, Element
 
 _CONTROLS = ("button", "field", "slider", *TOGGLES)
+_MISREAD = 0.8
 
 
 def bearer(layout: Layout, index: int, state: State) -> int:
@@ -33,7 +41,10 @@ def state_of(layout: Layout, index: int, state: State) -> bool | None:
     return element.checked if element.kind in TOGGLES else element.selected
 
 
-def stands(first: Element, place: Place, second: Element) -> bool:
+def stands(first: Element, place: Place, second: Element) -> bool | None:
+    """None for two parts of one element."""
+    if first.id == second.id:
+        return None
     a, b = first.content, second.content
     level = a.intersect(b).height > 0.5 * min(a.height, b.height)
     stacked = a.intersect(b).width > 0.5 * min(a.width, b.width)
@@ -48,9 +59,12 @@ def amounts(layout: Layout, seen: Sequence[Seen]) -> list[Amount] | None:
     """None unless each is a quantity, and all are of one dimension."""
     found = [amount(one.text, layout.comma) for one in seen]
     known = [one for one in found if one]
-    measured = next((one for one in known if one.dimensions), None)
-    alike = not measured or all(measured.comparable(one) for one in known)
-    return known if known and len(known) == len(found) and alike else None
+    if not known or len(known) < len(found):
+        return None
+    fullest = max(known, key=lambda one: (bool(one.dimensions), bool(one.noun)))
+    # A bare number among kilometres would be taken for metres.
+    pairs = [*pairwise(known), *((fullest, one) for one in known)]
+    return known if all(a.against(b) == (a.value, b.value) for a, b in pairs) else None
 
 
 def summary(layout: Layout, scope: Scope, seen: Sequence[Seen]) -> list[Seen] | None:
@@ -71,10 +85,12 @@ def summary(layout: Layout, scope: Scope, seen: Sequence[Seen]) -> list[Seen] | 
 
 def written_like(layout: Layout, seen: Sequence[Seen], value: Decimal) -> str | None:
     """A computed value, with the first one's currency or unit. None if they are dates, times or the like."""
-    text, found, its = seen[0].text, numbers(seen[0].text), amount(seen[0].text, layout.comma)
-    if len(found) != 1 or not its or (plain := found[0].value(layout.comma)) is None:
-        return None
-    if any(dimension.startswith("date") for dimension in its.dimensions):
+    # Zero shows nothing of its unit's size.
+    text = next(
+        (one.text for one in seen if (own := amount(one.text, layout.comma)) and own.value), seen[0].text
+    )
+    found, its = numbers(text), amount(text, layout.comma)
+    if len(found) != 1 or not its or its.when or (plain := found[0].value(layout.comma)) is None:
         return None
     scaled = value * plain / its.value if its.value and plain != its.value else value
     places = len(f"{plain:f}".partition(".")[2])
@@ -85,3 +101,51 @@ def written_like(layout: Layout, seen: Sequence[Seen], value: Decimal) -> str | 
     leading = number.symbol and not text[: number.end].rstrip().endswith(number.symbol)
     shown = number.symbol + digits if leading else digits + number.symbol
     return "-" * (scaled < 0) + shown + text[number.end :]
+
+
+class Writing:
+    """All that a screen spells, kept so that looking something up does not read each element again."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._texts, self._comma = [element.text for element in layout.elements], layout.comma
+        self._spellings = [spelling(text) for text in self._texts]
+        self._whole = set(self._spellings)
+        self._symbols: dict[Hashable, set[str]] = defaultdict(set)
+        for text in self._texts:
+            for number, piece in zip(numbers(text), pieces(text, self._comma), strict=True):
+                scaled = [piece.value / piece.size] if piece and piece.size else []
+                for key in (self._key(number, self._comma), *scaled):
+                    self._symbols[key].add(number.symbol[-1:])
+
+    def holder(self, phrase: str) -> Seen | None:
+        """The first element that has the phrase."""
+        wanted = spelling(phrase)
+        for index, spelt in enumerate(self._spellings):
+            if wanted in spelt and (at := find(phrase, self._texts[index])):
+                return Seen(index, self._texts[index][slice(*at)])
+        return None
+
+    def tells_apart(self, shown: str, claimed: str) -> bool:
+        """Whether the claim is what another element says, and so no mere rewording of what is shown."""
+        seen, said = spelling(shown), spelling(claimed)
+        akin = seen in said or said in seen or Indel.normalized_similarity(seen, said) > _MISREAD
+        return said in self._whole and not akin
+
+    def has(self, number: Number) -> bool:
+        """With its sign, and in no other currency."""
+        keys = {self._key(number, habit) for habit in (False, self._comma)}
+        symbols = {symbol for key in keys for symbol in self._symbols.get(key, ())}
+        return bool(symbols & {number.symbol[-1:], ""} if number.symbol else symbols)
+
+    @staticmethod
+    def _key(number: Number, comma: bool) -> Hashable:
+        if ":" in number.digits:  # 9:05 PM may be written 21:05.
+            return number.negative, number.fields[0] % 12, *number.fields[1:]
+        return number.digits if (value := number.value(comma)) is None else value
+
+
+_writings: WeakKeyDictionary[Layout, Writing] = WeakKeyDictionary()
+
+
+def writing(layout: Layout) -> Writing:
+    return _writings.get(layout) or _writings.setdefault(layout, Writing(layout))

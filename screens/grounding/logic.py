@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple, get_args
 from screens.grounding import facts
 from screens.grounding.choices import Choice, Seen, whole
 from screens.grounding.layout import Layout
-from screens.language.numbers import numbers
+from screens.language.numbers import is_inexact, numbers
 from screens.language.query import Clause, Comparison, Form, Place, State
 from screens.language.values import ORDERS, compare
-from screens.language.words import find, quotes, spelling
+from screens.language.words import quotes, spelling
 from screens.perception.document import TOGGLES
 
 Basis = Literal["shown", "absent", "open"]
@@ -33,9 +33,8 @@ class Outcome(NamedTuple):
 def evaluate(layout: Layout, clause: Clause, form: Form, choice: Choice) -> Outcome:
     seen = (*choice.subject, *filter(None, [choice.other]))
     if form.test == "judge" or (form.scope, form.test) == ("all", "exists"):
-        return Outcome(
-            None, "That is a matter of meaning, which the screen's elements do not settle.", seen, "open"
-        )
+        reason = "That is a matter of meaning, which the screen's elements do not settle."
+        return _guarded(layout, clause, Outcome(None, reason, seen, "open"))
     if form.against == "value" and not clause.claimed:
         return Outcome(None, "It is not clear which value the statement claims.", seen)
     lacking = (not choice.subject and form.scope != "count") or (
@@ -49,7 +48,7 @@ def evaluate(layout: Layout, clause: Clause, form: Form, choice: Choice) -> Outc
     outcome = _tested(layout, clause, form, choice)
     if form.negated and outcome.truth is not None:
         outcome = outcome._replace(truth=not outcome.truth)
-    return _guarded(layout, clause, outcome) if outcome.truth else outcome
+    return _guarded(layout, clause, outcome) if outcome.truth or outcome.basis == "open" else outcome
 
 
 def called(layout: Layout, index: int) -> str:
@@ -83,14 +82,17 @@ def _tested(layout: Layout, clause: Clause, form: Form, choice: Choice) -> Outco
         return Outcome(None, "Those are not amounts that can be compared.", subject)
     name = f"The {form.scope.removesuffix('_name')}"
     outcomes = [_compared(layout, clause, form.test, one, choice.other, name) for one in results]
-    return combined(outcomes, either=True)._replace(seen=subject, **({} if subject else {"basis": "absent"}))
+    outcome = combined(outcomes, either=True)
+    return outcome._replace(seen=subject, basis=outcome.basis if subject else "absent")
 
 
 def combined(outcomes: Sequence[Outcome], either: bool) -> Outcome:
     """Three-valued "or" or "and": one deciding outcome is enough, and otherwise an unknown one prevails."""
-    for wanted in (either, None):
-        if deciding := next((outcome for outcome in outcomes if outcome.truth is wanted), None):
-            return deciding
+    if deciding := next((outcome for outcome in outcomes if outcome.truth is either), None):
+        return deciding
+    if unknown := [outcome for outcome in outcomes if outcome.truth is None]:
+        # An "and" is a matter of meaning only if all that is unknown of it is.
+        return min(unknown, key=lambda outcome: (outcome.basis == "open") != either)
     reasons = list(dict.fromkeys(outcome.reason.removesuffix(".") for outcome in outcomes))
     reason = "; ".join(reasons[:4]) + "; and so on" * (len(reasons) > 4) + "."
     basis = max((outcome.basis for outcome in outcomes), key=("absent", "shown", "open").index)
@@ -105,8 +107,12 @@ def _of_one(layout: Layout, clause: Clause, form: Form, one: Seen, other: Seen |
     if test in get_args(Place):
         assert other
         truth = facts.stands(element, test, layout.elements[other.element])
+        if truth is None:
+            return Outcome(None, f"Both are part of {name}.", (one,))
         where = f"{'' if truth else 'not '}{_PLACES.get(test, test)} {called(layout, other.element)}"
         return Outcome(truth, f"{name} is {where}.", (one, other))
+    if test == "color" and element.covered:
+        return Outcome(None, f"{name} is there, but something covers it.", (one,))
     if test == "color":
         # A blue button with white words is not plainly "not white".
         unclear = not (clause.color and element.color) or clause.color in (element.ink, element.background)
@@ -118,8 +124,8 @@ def _of_one(layout: Layout, clause: Clause, form: Form, one: Seen, other: Seen |
     label = element.label if element.label_id else layout.elements[owner].text if owner != one.element else ""
     outcome = _compared(layout, clause, test, one, other, label.rstrip(":")[:_QUOTED_CHARACTERS] or "It")
     # A hint is no value, and only the statement's meaning tells which of the two it is about.
-    if (element.role == "placeholder" and outcome.truth) or not element.text:
-        return Outcome(None, f"{name} holds no value.", (one,), "open")
+    if (element.role == "placeholder" and (outcome.truth or test != "=")) or not element.text:
+        return Outcome(None, f"{name} holds no value.", (one,), "open" if test == "=" else "shown")
     return outcome
 
 
@@ -130,7 +136,8 @@ def _state(layout: Layout, one: Seen, state: State) -> Outcome:
     if truth is None:
         written = element.kind not in (*TOGGLES, "field", "tab")
         return Outcome(None, f"The state of {name} cannot be told.", seen, "open" if written else "shown")
-    if state == "enabled" and truth and element.covered:
+    # What is dimmed cannot be tapped, and looks disabled whether it is or not.
+    if state == "enabled" and element.covered:
         return Outcome(None, f"{name} is there, but something covers it.", seen)
     words = (
         ("not selected", "selected") if state == "on" and element.kind not in TOGGLES else _STATE_WORDS[state]
@@ -144,11 +151,15 @@ def _compared(layout: Layout, clause: Clause, test: Any, one: Seen, other: Seen 
     claimed = other.text if other else clause.value
     in_words = clause.number is not None and not other and bool(numbers(one.text))
     truth = compare(one.text, comparison, str(clause.number) if in_words else claimed, layout.comma)
+    if truth is None and comparison == "=" and not numbers(one.text + claimed) and clause.number is None:
+        truth = False if facts.writing(layout).tells_apart(one.text, claimed) else None
     shown, seen = one.text[: 2 * _QUOTED_CHARACTERS], (one, *filter(None, [other]))
     wanted = _SIGNS[comparison] + claimed[: 2 * _QUOTED_CHARACTERS]
     if truth is None:
         reason = f"{name} is {shown}, which is not plainly {wanted}."
-        return Outcome(None, reason, seen, "open" if comparison == "=" else "shown")
+        return Outcome(
+            None, reason, seen, "open" if comparison == "=" and not is_inexact(one.text) else "shown"
+        )
     tail = f", not {wanted}" if not truth else f", which is {wanted}" * (comparison != "=")
     return Outcome(truth, f"{name} is {shown}{tail}.", seen)
 
@@ -171,6 +182,11 @@ def _guarded(layout: Layout, clause: Clause, outcome: Outcome) -> Outcome:
             if seen := holder(layout, quote.text):
                 return Outcome(None, f"The screen does show {called(layout, seen.element)}.", (seen,))
         return outcome
+    if outcome.truth is None:
+        # No opinion may pass a number, or a quoted value, that the screen lacks.
+        lacking = _missing_value(layout, clause) or _missing_number(layout, clause)
+        reason = f"{outcome.reason} {_cut(lacking or '')} is not on this screen as written."
+        return outcome._replace(reason=reason, basis="shown") if lacking else outcome
     if (lacking := unmatched(layout, clause)) is not None:
         basis: Basis = "shown" if numbers(lacking) else "open"
         return Outcome(None, f"{_cut(lacking)} is not on this screen as written.", outcome.seen, basis)
@@ -178,26 +194,30 @@ def _guarded(layout: Layout, clause: Clause, outcome: Outcome) -> Outcome:
 
 
 def unmatched(layout: Layout, clause: Clause) -> str | None:
-    """A quotation or a number in the clause, other than its value, that the screen lacks."""
+    """A number or a quotation in the clause, other than its value, that the screen lacks."""
     start, end = clause.claimed or (0, 0)
-    for quote in quotes(clause.text):
-        if not (quote.start < end and start < quote.end) and holder(layout, quote.text) is None:
-            return quote.text
+    quoted = dict.fromkeys(q.text for q in quotes(clause.text) if not (q.start < end and start < q.end))
+    return _missing_number(layout, clause) or next((q for q in quoted if not holder(layout, q)), None)
+
+
+def _missing_number(layout: Layout, clause: Clause) -> str | None:
+    start, end = clause.claimed or (0, 0)
     for number in numbers(clause.text):
         written = clause.text[number.start : number.end]
         # A small number may be a place in a list, as in "row 3".
-        ordinal = written.isdigit() and len(written) < 3 and int(written) <= _MAX_ORDINAL
-        if not ordinal and not start <= number.start < end and not _is_shown(layout, written):
+        ordinal = written.isdecimal() and len(written) < 3 and int(written) <= _MAX_ORDINAL
+        if not ordinal and not start <= number.start < end and not facts.writing(layout).has(number):
             return written
     return None
 
 
-def _is_shown(layout: Layout, written: str) -> bool:
-    shown = (e.text[n.start : n.end] for e in layout.elements for n in numbers(e.text))
-    return any(compare(one, "=", written, layout.comma) is not False for one in shown)
+def _missing_value(layout: Layout, clause: Clause) -> str | None:
+    start, end = clause.claimed or (0, 0)
+    quoted = any(quote.start < end and start < quote.end for quote in quotes(clause.text))
+    lacking = not all(map(facts.writing(layout).has, numbers(clause.value)))
+    return clause.value if lacking or (quoted and not holder(layout, clause.value)) else None
 
 
 def holder(layout: Layout, phrase: str) -> Seen | None:
     """The first element that has the phrase."""
-    found = ((index, e.text, find(phrase, e.text)) for index, e in enumerate(layout.elements))
-    return next((Seen(index, text[slice(*at)]) for index, text, at in found if at), None)
+    return facts.writing(layout).holder(phrase)

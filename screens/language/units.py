@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Literal, NamedTuple
 
-from screens.language.words import spelling
+from screens.language.words import spelling, words
 
 _LOCALES = ("en", "de", "fr", "es", "pt", "it", "ru", "zh", "ja", "ko", "ar", "hi")
 _CURRENCIES = "USD EUR GBP JPY CNY KRW INR RUB BRL CHF SEK NOK DKK PLN TRY CAD AUD MXN AED SAR EGP UAH ZAR"
-_SIZES = {
+_SIZES: dict[str, dict[str, float]] = {
     "duration": {"millisecond": 1e-3, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800,
                  "month": 2629800, "year": 31557600},
     "length": {"millimeter": 1e-3, "centimeter": 0.01, "meter": 1, "kilometer": 1000, "foot": 0.3048,
@@ -38,6 +38,25 @@ class Meaning(NamedTuple):
 def meanings(word: str) -> frozenset[Meaning]:
     """All that a folded word, or a sign such as $, may mean: "m" is a minute, a metre and a million."""
     return _table().get(word, frozenset())
+
+
+def is_currency_code(word: str) -> bool:
+    return len(word) == 3 and word.isupper() and word in _codes()
+
+
+def senses(text: str, kind: str) -> set[Meaning]:
+    """The meanings of that kind that the words of `text` may have. Two characters may be one word."""
+    own = [word.text for word in words(text) if not word.text[0].isdigit()]
+    runs = ("".join(own[start : start + length]) for start in range(len(own)) for length in (3, 2))
+    joined = [run for run in runs if len(run) <= 3]
+    return {meaning for word in (*own, *joined) for meaning in meanings(word) if meaning.kind == kind}
+
+
+@cache
+def _codes() -> set[str]:
+    from babel.numbers import list_currencies
+
+    return list_currencies()
 
 
 @cache

@@ -18,6 +18,7 @@ _MARKS = "\u0300-\u036f\u064b-\u0652\u0900-\u0963"
 _WORD = re.compile(
     rf"\d+(?:[.,:\u066b\u066c]\d+)*|[{_SPACELESS}]|(?:[^\W\d_{_SPACELESS}]|[{_MARKS}])+|(?<!\S)[-+*/=#%?](?!\S)"
 )
+_SEPARATORS = {"\u066b": ".", "\u066c": ","}
 _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0655]")
 # An apostrophe inside a word neither opens nor closes a quotation.
 _QUOTE = re.compile(
@@ -69,11 +70,17 @@ def likeness(these: Sequence[str], those: Sequence[str]) -> Floats:
     return np.asarray(np.where(numbers | (ratio == 1), ratio == 1, alike), np.float32)
 
 
+def inflects(first: str, second: str) -> bool:
+    """Whether two folded words differ at most in their ending. "Active" and "inactive" do not."""
+    shared = Prefix.similarity(first, second)
+    return first == second or (
+        shared >= max(3, len(first) - 2, len(second) - 2, min(len(first), len(second)) - 1)
+        and (shared > 4 or first.startswith(second) or second.startswith(first))
+    )
+
+
 def fold(word: str) -> str:
     if word.isascii():
         return word.lower()
     plain = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", word.casefold())))
     return "".join(str(unicodedata.decimal(char, _SEPARATORS.get(char, char))) for char in plain)
-
-
-_SEPARATORS = {"\u066b": ".", "\u066c": ","}
