@@ -40,6 +40,17 @@ def test_locate_needs_no_torch_and_draws_its_target(tmp_path):
     )
 
 
+def test_a_statement_needs_no_torch_and_gives_its_reason():
+    result = vga("ask", EXAMPLE, "The total is $31.00", "--task", "check", PYTHONPROFILEIMPORTTIME="1")
+    assert "$24.50, not $31.00" in result.stdout and "torch" not in imported(result)
+
+
+def test_a_schema_is_filled_through_a_gateway(gateway, tmp_path):
+    (tmp_path / "schema.json").write_text('{"properties": {"total": {"type": "number"}}}')
+    result = vga("ask", EXAMPLE, "--schema", tmp_path / "schema.json", "--json", "--url", gateway)
+    assert json.loads(result.stdout)["data"] == {"total": 24.5}
+
+
 def test_ask_through_a_gateway(gateway):
     assert (
         json.loads(vga("ask", EXAMPLE, "What is the total?", "--json", "--url", gateway).stdout)[
@@ -56,6 +67,7 @@ def test_ask_through_a_gateway(gateway):
         (["ask", __file__, "What?"], "not a PNG"),
         (["ask", EXAMPLE, " "], "question"),
         (["ask", EXAMPLE, "What?", "--task", "guess"], "guess"),
+        (["ask", EXAMPLE, "--schema", __file__], "not valid JSON"),
         (["ask", EXAMPLE, "What?", "--draw", EXAMPLE], "overwrite"),
         (["ask", EXAMPLE, "What?", "--url", f"http://127.0.0.1:{free_port()}"], "Cannot reach"),
         (["serve", "--host", "0.0.0.0"], "VGA_API_KEY"),

@@ -134,6 +134,8 @@ function select(card, reply) {
 function showReply(card, reply, milliseconds) {
   const part = (selector) => card.querySelector(selector);
   part(".answer").textContent = reply.answer;
+  // A verdict's answer already holds its reason.
+  say(part(".reason"), reply.answer.includes(reply.reason ?? "") ? "" : reply.reason);
   say(part(".status"), STATUS[reply.status]);
   part(".status").classList.add(reply.status);
   if (reply.task === "check") {

@@ -4,13 +4,13 @@ import time
 
 import pytest
 
-from screens.language.embedding import Embedder
+from screens.language.encoder import Encoder
 from tests.support.http import chat, error_of, gateway_client, metric
 from tests.support.images import image_part, labels
 from tests.support.stand_in import stand_in
 
 SMALL = labels({"Hello": (40, 200)})
-QUICK = {"resolution": "336", "max_tokens": 1}
+QUICK = {"task": "answer", "resolution": "336", "max_tokens": 1}
 
 
 @pytest.fixture(scope="module")
@@ -112,11 +112,11 @@ def test_decoded_pixels_count_against_the_queue(tiny, monkeypatch):
 
 
 def test_one_keys_embeddings_do_not_serve_another(keyed, monkeypatch):
-    embedded, original = [], Embedder._run
-    monkeypatch.setattr(Embedder, "_run", lambda self, texts: embedded.extend(texts) or original(self, texts))
+    encoded, original = [], Encoder._run
+    monkeypatch.setattr(Encoder, "_run", lambda self, some: encoded.extend(some) or original(self, some))
     form, files = {"question": "Open the vault", **QUICK}, {"image": labels({"Salary": (40, 200)})}
     counts = []
     for key in ("one", "one", "two"):
         keyed.post("/v1/ask", data=form, files=files, headers=bearer(key))
-        counts.append(embedded.count("open the vault"))
+        counts.append([tokens.text for tokens in encoded].count("Open the vault"))
     assert counts == [1, 1, 2]

@@ -85,8 +85,18 @@ def test_an_answer_streams(page):
           window.early ||= document.querySelector("[aria-busy=true] .answer")?.textContent;
         }).observe(document.body, { childList: true, subtree: true })"""
     )
-    expect(ask(page, "What is the total?", "answer").locator(".answer")).to_contain_text("24.50")
+    card = ask(page, "Describe this screen to me.", "answer")
     assert page.evaluate("() => window.early")
+    assert json.loads(card.locator("pre").text_content())["usage"]["completion_tokens"]
+
+
+def test_a_reason_is_shown_once(page):
+    choose(page)
+    expect(ask(page, "Where do I sign in?").locator(".reason")).to_contain_text("No element")
+    expect(ask(page, "Tap Place order").locator(".reason")).to_be_hidden()
+    failed = ask(page, "The total is $31.00", "check")
+    expect(failed.locator(".answer")).to_contain_text("$24.50, not $31.00")
+    expect(failed.locator(".reason")).to_be_hidden()
 
 
 def test_a_follow_up_sends_the_id_and_the_image_again_once_it_is_forgotten(page):

@@ -11,7 +11,8 @@ from loadtest.harness.servers import vllm
 from loadtest.harness.tiny_qwen import VLLM_FLAGS, Reference
 from screens.geometry import Box
 from screens.grounding.grounder import Grounder
-from screens.grounding.locate.locator import Locator
+from screens.grounding.proposal import read_proposal
+from screens.grounding.verifier import Verifier
 from screens.image import MAX_SIDE
 from screens.perception.text.line import Line
 from screens.prompt.families import load_family
@@ -78,9 +79,11 @@ def test_agents_keep_their_system_turn_and_their_tags_but_the_screen_does_not(ti
 
 def test_a_point_in_thousandths_becomes_a_tap_in_uploaded_pixels(tiny_qwen):
     screen = read({"Pay": (1000, 2340)}, (1080, 2400))
-    grounder = Grounder(Locator(), load_family(tiny_qwen).coordinate_scale)
+    grounder = Grounder(Verifier())
     for said in ("(948, 982)", '{"point_2d": [948, 982]}'):
-        assert Box(995, 2335, 1055, 2380).contains(*grounder.locate(screen, "Finish", said).target.tap)
+        proposal = read_proposal(said, load_family(tiny_qwen).coordinate_scale, screen.size)
+        assert Box(995, 2335, 1055, 2380).contains(*proposal.points[0].center)
+        assert grounder.locate(screen, "Tap Pay", proposal).finding.target.text == "Pay"
 
 
 def test_logprobs_match_transformers_fresh_and_from_the_cache(client, reference):

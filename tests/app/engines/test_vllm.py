@@ -138,12 +138,12 @@ def test_a_hang_up_stops_generation(llava, tiny_vllm):
 
 
 def test_the_embedded_model_answers_and_follow_ups_hit_the_prefix_cache(smol, example):
-    reply = ask(smol, example, "What is the total?").json()
-    assert (reply["short_answer"], reply["status"]) == ("$24.50", "grounded")
-    again = smol.post(
-        "/v1/ask", json={"screen_id": reply["screen"]["id"], "question": "What is the delivery fee?"}
-    ).json()
-    assert again["short_answer"] == "$2.50"
+    reply = ask(smol, example, "Describe this screen to me.", task="answer", max_tokens=16).json()
+    assert reply["usage"]["completion_tokens"]
+    history = [{"question": "Describe this screen to me.", "answer": reply["answer"]}]
+    body = {"screen_id": reply["screen"]["id"], "question": "What is the total?", "history": history}
+    again = smol.post("/v1/ask", json=body).json()
+    assert (again["short_answer"], again["status"]) == ("$24.50", "grounded")
     assert again["usage"]["cached_tokens"] >= 128
 
 

@@ -65,14 +65,21 @@ def test_one_failure_is_retried_with_the_pixels_and_two_are_reported(pair, fault
     error_of(chat(client, image_part(SMALL)), 502)
 
 
-def test_a_reply_cut_short_is_an_error_and_not_an_answer(pair):
+def test_a_reply_cut_short_is_an_error_and_not_an_answer(pair, monkeypatch):
     engine, client = pair
     engine.faults = ["dies", "dies"]
     error_of(chat(client, text_part("Hi")), 503)
     eventually(lambda: client.get("/readyz").status_code == 200)
     engine.faults = ["dies"]
+    monkeypatch.setattr("app.serving.asker._HELD_TOKENS", 0)
     (_, delta), (name, last) = events(ask(client, SMALL, "What?", task="answer", stream=True))
     assert (delta, name, last["error"]["code"]) == ({"text": "Hi"}, "error", "engine_unavailable")
+
+
+def test_a_stream_that_breaks_while_it_is_held_back_gets_a_status(pair):
+    engine, client = pair
+    engine.faults = ["dies", "dies"]
+    error_of(ask(client, SMALL, "What?", task="answer", stream=True), 503)
 
 
 def test_a_failed_engine_is_skipped(tiny):
