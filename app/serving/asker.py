@@ -11,10 +11,11 @@ from app.serving.pipeline import Attachment, Pipeline, SentTurn
 from app.serving.schema import AskReply, AskRequest, ModelInfo, ScreenInfo, TokenUsage
 from app.serving.screen_cache import Upload
 from app.serving.trace import Trace
-from screens.grounding.extraction import extract
-from screens.grounding.grounder import Grounded, Grounder
+from screens.grounding.finding import Grounded
+from screens.grounding.grounder import Grounder
 from screens.grounding.proposal import has_points, read_proposal, yes_odds, yes_or_no
-from screens.grounding.schemas import Field, read_schema
+from screens.grounding.replies.extraction import extract
+from screens.grounding.replies.schemas import Field, read_schema
 from screens.grounding.verdict import Opinion
 from screens.grounding.verifier import Verifier
 from screens.language.query import Query, Task

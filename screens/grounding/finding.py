@@ -1,7 +1,7 @@
 """What grounding concludes. `/v1/ask` sends it as it is."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
@@ -47,6 +47,12 @@ class Finding(_Frozen):
     verdict: bool | None
     data: JsonValue = None
     """For `extract`."""
+
+
+class Grounded(NamedTuple):
+    finding: Finding
+    settled: bool = True
+    """False if a model's proposal could improve it."""
 
 
 def finding(

@@ -76,7 +76,7 @@ def _readings(encoded: Encoded) -> tuple[Clause, ...]:
         encoded.outputs[:, columns("value")], np.outer(real, real), may_lack=True
     ):
         claimed, number, color = None, None, ""
-        if run:
+        if run and run[0] <= run[1]:
             claimed = whole_numbers(text, *trimmed(text, spans[run[0]][0], spans[run[1]][1]))
             number, color = (
                 _choice(encoded, head, range(run[0], run[1] + 1))[0] for head in ("number", "color")

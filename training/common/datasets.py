@@ -20,7 +20,7 @@ from pydantic import (
 )
 
 from screens.geometry import Box
-from screens.grounding.schemas import read_schema
+from screens.grounding.replies.schemas import read_schema
 from screens.image import content_id
 from training.common.jsonfile import RawRow, read_rows
 from training.common.llava import Sample, find_image

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from screens.grounding.grounder import NOT_ON_SCREEN
+from screens.grounding.replies.wording import NOT_ON_SCREEN
 from screens.language.values import compare
 from screens.language.words import spelling
 from training.common.datasets import NO_ANSWER, Row, load

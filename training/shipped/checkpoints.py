@@ -1,5 +1,6 @@
 """A training run that can be stopped and resumed, and that reports its losses as it goes."""
 
+import gc
 import math
 import os
 import time
@@ -34,6 +35,7 @@ class Run:
         self._totals: Counter[str] = Counter()
         self._started = time.monotonic()
         self.done = 0
+        gc.freeze()  # The samples are millions of objects, which each collection would visit again.
         if checkpoint.exists():
             saved = torch.load(checkpoint)
             networks.load_state_dict(saved["networks"])

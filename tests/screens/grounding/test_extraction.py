@@ -4,8 +4,8 @@ import pydantic
 import pytest
 
 from screens.grounding.choices import whole
-from screens.grounding.extraction import _aligned, _typed, extract
-from screens.grounding.schemas import Field, read_schema
+from screens.grounding.replies.extraction import _aligned, _typed, extract
+from screens.grounding.replies.schemas import Field, read_schema
 from tests.screens.grounding.support import cell, laid_out, screen_of
 from tests.support.drawn import Drawing
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from screens.grounding.schemas import MAX_FIELDS, read_schema
+from screens.grounding.replies.schemas import MAX_FIELDS, read_schema
 from vga_common.errors import InputError
 
 

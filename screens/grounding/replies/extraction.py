@@ -10,7 +10,7 @@ from screens.grounding.choices import Seen
 from screens.grounding.finding import Finding, Status, Target, finding, target_of
 from screens.grounding.grounder import Grounder
 from screens.grounding.layout import Layout
-from screens.grounding.schemas import Field
+from screens.grounding.replies.schemas import Field
 from screens.language.amounts import pieces
 from screens.language.numbers import is_inexact
 from screens.language.values import compare

@@ -1,0 +1,1 @@
+"""Turns what the verifier found into the reply for each task."""
