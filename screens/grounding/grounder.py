@@ -27,6 +27,15 @@ class Grounder:
     ) -> Grounded:
         """A question that `follows` others may lean on them, and only the model has seen those."""
         limits = self.calibration.answer
+        # A yes-or-no question is a statement to be checked.
+        if (
+            not follows
+            and not (proposal and proposal.sent)
+            and (query := self.verifier.parse(question)).task == "check"
+        ):
+            checked = self.check(screen, query).finding
+            if checked.verdict is not None or not proposal:
+                return Grounded(checked.model_copy(update={"verdict": None}), checked.verdict is not None)
         return unusable(screen) or answer(self.verifier, limits, screen, question, proposal, follows)
 
     def check(self, screen: Screen, query: Query, opinion: Opinion | None = None) -> Grounded:

@@ -21,6 +21,7 @@ Place = Literal["above", "below", "left", "right", "before", "after"]
 Condition = Literal["exists", "color", "ascending", "descending", "judge", State, Comparison, Place]
 """What a statement claims. `judge` is what cannot be computed, such as "this is a login screen"."""
 Test = Literal[Demand, Condition]
+_DEMANDS = get_args(Demand)
 
 Span = tuple[int, int]
 
@@ -36,7 +37,7 @@ class Form(NamedTuple):
 
     @property
     def task(self) -> Task:
-        return "locate" if self.test == "tap" else "answer" if self.test in get_args(Demand) else "check"
+        return "locate" if self.test == "tap" else "answer" if self.test in _DEMANDS else "check"
 
 
 def _forms() -> tuple[Form, ...]:

@@ -18,7 +18,7 @@ os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "60000")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "60000")
 
 BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # Without these instructions it is slower.
-_WARM_UP, _LEVEL_UNTIL = 200, 0.6
+_WARM_UP, _LEVEL_UNTIL = 100, 0.6
 _SAVE_EVERY = 250
 
 

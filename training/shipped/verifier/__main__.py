@@ -33,16 +33,19 @@ _RENDERED = 400
 def train(
     data: Data,
     work: Annotated[Path, typer.Option(help="A folder for rendered screens, documents and checkpoints.")],
+    encoder_steps: int = 1100,
     steps: int = 8000,
 ) -> None:
     """Read the labelled screens, train the encoder and the resolver, and calibrate them. It resumes."""
-    from training.shipped.verifier import trainer
+    from training.shipped.verifier.encoding import train_encoder
     from training.shipped.verifier.export import export
+    from training.shipped.verifier.resolving import train_resolver
 
     drawn = [partial(rendered_page, path) for path in rendered(data, work, "train", _RENDERED)]
     real = _pages(work / "real-pages", list(real_jobs(data).values()))
     mixture = Mixture(data / "modern" / "strings.jsonl", real, _pages(work / "rendered-pages", drawn))
-    export(trainer.train(mixture, steps, work / "verifier.pt"), WEIGHTS)
+    encoder = train_encoder(mixture, encoder_steps, work / "encoder.pt")
+    export(encoder, train_resolver(encoder, mixture, steps, work / "resolver.pt"), WEIGHTS)
     calibrate(data)
 
 

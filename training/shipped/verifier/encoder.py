@@ -15,6 +15,8 @@ from vga_common.pins import ENCODER, pinned_file
 
 _LAYERS, _HEADS = 6, 12
 _FROZEN_LAYERS = 2
+# In the base's last layer a sentence's tokens are nearly all alike, so an earlier layer is added to it.
+_TAPPED = (2, 5)
 _FIRST_POSITION = 2  # RoBERTa keeps the first two for padding.
 
 
@@ -27,7 +29,9 @@ class Encoder(nn.Module):  # type: ignore[misc]
         self.tuned = nn.ParameterDict(
             {_key(name): tensor.clone() for name, tensor in self.base.items() if name.startswith(trained)}
         )
-        self.heads = nn.Sequential(nn.Linear(WIDTH, 192), nn.GELU(), nn.Linear(192, len(OUTPUTS)))
+        self.heads = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.GELU(), nn.Linear(WIDTH, len(OUTPUTS)))
+        # The layers' outputs are large and far from zero, which would swamp all that learns from them.
+        self.scales = nn.ModuleList(nn.BatchNorm1d(WIDTH, affine=False, momentum=0.03) for _ in _TAPPED)
 
     def weight(self, name: str) -> Any:
         return self.tuned[_key(name)] if _key(name) in self.tuned else self.base[name]
@@ -46,6 +50,7 @@ class Encoder(nn.Module):  # type: ignore[misc]
         )
         x = self._norm(x + self.weight("embeddings.token_type_embeddings.weight")[0], "embeddings")
         apart = (owners[:, None, :, None] != owners[:, None, None]) * -1e4
+        tapped = []
         for index in range(_LAYERS):
             layer = f"encoder.layer.{index}"
             query, key, value = (
@@ -61,7 +66,9 @@ class Encoder(nn.Module):  # type: ignore[misc]
             x = self._norm(x + mixed, f"{layer}.attention.output")
             wide = functional.gelu(self._linear(x, f"{layer}.intermediate.dense"))
             x = self._norm(x + self._linear(wide, f"{layer}.output.dense"), f"{layer}.output")
-        return torch.cat([x, self.heads(x)], -1)
+            tapped += [x.float().reshape(-1, WIDTH)] * (index in _TAPPED)
+        x = (0.6 * self.scales[0](tapped[0]) + 0.8 * self.scales[1](tapped[1])).reshape(x.shape)
+        return torch.cat([x, self.heads(x).float()], -1)
 
     def _linear(self, x: Any, name: str) -> Any:
         return functional.linear(x, self.weight(f"{name}.weight"), self.weight(f"{name}.bias"))

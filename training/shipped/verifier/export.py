@@ -14,7 +14,7 @@ from screens.language import encoder
 from screens.language.tokens import REQUEST_TOKENS, tokenize
 from training.shipped.onnx_file import halved, save, traced
 from training.shipped.verifier.encoder import Encoder
-from training.shipped.verifier.trainer import Networks
+from training.shipped.verifier.resolver import Resolver
 
 
 class _Bare(Encoder):
@@ -22,7 +22,7 @@ class _Bare(Encoder):
 
     def __init__(self, trained: Encoder) -> None:
         torch.nn.Module.__init__(self)
-        self.heads = trained.heads
+        self.heads, self.scales = trained.heads, trained.scales
         self.names = [name for name in trained.base if not name.startswith("pooler")]
 
     def weight(self, name: str) -> Any:
@@ -33,8 +33,8 @@ class _Bare(Encoder):
         return super().forward(vectors, positions, owners)
 
 
-def export(networks: Networks, folder: Path) -> None:
-    save(_encoder(networks.encoder), encoder.OUTPUTS, folder / encoder.WEIGHTS.name)
+def export(trained: Encoder, network: Resolver, folder: Path) -> None:
+    save(_encoder(trained), encoder.OUTPUTS, folder / encoder.WEIGHTS.name)
     window = sample_window()
     clause = tokenize("one more word", REQUEST_TOKENS)
     matches = {name: torch.from_numpy(array)[None] for name, array in window.matches(clause).items()}
@@ -52,7 +52,7 @@ def export(networks: Networks, folder: Path) -> None:
         "wording": (arrays["wording"], {1: "elements", 2: "strings"}),
         "owners": (arrays["owners"], {0: "strings", 1: "tokens"}),
     }
-    save(halved(traced(networks.resolver, inputs)), names(), folder / resolver.WEIGHTS.name)
+    save(halved(traced(network, inputs)), names(), folder / resolver.WEIGHTS.name)
 
 
 def _encoder(trained: Encoder) -> onnx.ModelProto:

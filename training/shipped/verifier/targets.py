@@ -19,6 +19,8 @@ from training.shipped.verifier.data.notation import Clause, Reference, Request
 from training.shipped.verifier.data.vocabulary import COLOR_NAMES, NUMBERS
 
 _FORMS = {form: index for index, form in enumerate(FORMS)}
+_OF_TASK = {task: np.array([form.task == task for form in FORMS]) for task in query.TASKS}
+_WITH_VALUE = np.array([form.against == "value" for form in FORMS])
 
 
 @dataclass
@@ -28,6 +30,8 @@ class Parsed:
     tokens: Tokens
     answers: dict[str, tuple[list[int], int]] = field(default_factory=dict)
     """For each head, the tokens at which it is read, and the index of its answer."""
+    form: int | None = None
+    """No head gives it, but guessing it makes the encoder keep what the resolver needs."""
     parts: list[int] | None = None
     value: Span | None = None
     """Its first and last token. The start mark stands for no value."""
@@ -49,7 +53,8 @@ class Resolved:
     """Where a string starts and ends among the window's tokens, and the first and last token meant."""
 
 
-def targets(request: Request, layout: Layout, window: Window) -> tuple[list[Parsed], list[Resolved]]:
+def targets(request: Request, layout: Layout, window: Window | None) -> tuple[list[Parsed], list[Resolved]]:
+    """Without a window, only the encoder is taught."""
     whole = Parsed(tokenize(request.text, REQUEST_TOKENS))
     _answer(whole, "task", request.task)
     parsed, resolved, several = [whole], [], len(request.clauses) > 1
@@ -78,13 +83,16 @@ def targets(request: Request, layout: Layout, window: Window) -> tuple[list[Pars
         against: Any = "value" if claimed else "element" if clause.other is not None else ""
         if (form := _FORMS.get(Form(clause.scope, clause.test, clause.negated, against))) is None:
             continue
+        own.form = form
+        if window is None:
+            continue
         # A true "and" or a false "or" tells the truth of each clause.
         holds = request.true if not several or request.true is not request.either else None
-        plain = Resolved(own.tokens, form, np.array([f.task == request.task for f in FORMS]), holds)
+        plain = Resolved(own.tokens, form, _OF_TASK[request.task], holds)
         pointing = plain
         if claimed:
             gap = tokenize(without_value(query.Clause(text, claimed, in_words)), REQUEST_TOKENS)
-            pointing = Resolved(gap, form, np.array([f.against == "value" for f in FORMS]))
+            pointing = Resolved(gap, form, _WITH_VALUE)
         _point(pointing, clause, layout, window)
         if claimed and holds is not None:
             plain.subject, plain.members = pointing.subject, pointing.members

@@ -33,6 +33,21 @@ class Menus:
                 apps[row.fields["app"]].append(Concept(labels, []))
         self._apps = list(apps.values())
 
+    def pairs(self, random: Random, count: int) -> list[tuple[str, str]]:
+        """Wordings with their labels. Neighbours come together, so that they must be told apart."""
+        sources = self._apps if random.random() < 0.3 else self._topics
+        source = random.choices(sources, list(map(len, sources)))[0]
+        start, pairs = random.randrange(max(len(source) - count, 1)), []
+        for concept in source[start : start + count]:
+            foreign = [language for language in _LANGUAGES if language in concept.labels]
+            abroad = foreign and (not concept.goals or random.random() < 0.45)
+            label = random.choice(concept.labels[random.choice(foreign) if abroad else "en"])
+            if concept.goals and random.random() < (0.55 if abroad else 0.9):
+                pairs.append((random.choice(concept.goals), label))
+            else:
+                pairs.append((random.choice(_ASKED).format(random.choice(concept.labels["en"])), label))
+        return pairs
+
     def page(self, random: Random, translated: bool) -> Page:
         """Neighbours in a file are alike, so those that are left off the menu make hard absences."""
         sources = self._apps if translated else self._topics

@@ -11,22 +11,22 @@ from training.shipped.verifier.data.pages import Page, read_blocks, renumbered, 
 from training.shipped.verifier.data.templates import templated
 from training.shipped.verifier.data.variation import joined, misread, reworded, without_a_row
 
-_SHARES = {"sketched": 46, "real": 32, "rendered": 4, "concepts": 12, "translations": 6}
+_SHARES = {"sketched": 52, "real": 35, "rendered": 6, "concepts": 5, "translations": 2}
 _MAX_REQUESTS = 30
 
 
 class Mixture:
     def __init__(self, strings: Path, real: Sequence[Page], rendered: Sequence[Page]) -> None:
-        self._sketches, self._menus = list(read_blocks("sketched")), Menus(strings)
+        self._sketches, self.menus = list(read_blocks("sketched")), Menus(strings)
         self._read = {
             source: [page for page in pages if page.requests and 0 < len(page.document.elements) <= WINDOW]
             for source, pages in (("real", real), ("rendered", rendered))
         }
 
-    def __call__(self, random: Random) -> Page:
+    def page(self, random: Random) -> Page:
         source = random.choices(list(_SHARES), list(_SHARES.values()))[0]
         if source in ("concepts", "translations"):
-            return self._misread(self._menus.page(random, source == "translations"), random, 0.1)
+            return self._misread(self.menus.page(random, source == "translations"), random, 0.1)
         if pages := self._read.get(source):
             # A screen with more requests is drawn more often.
             page = random.choices(pages, [len(page.requests) for page in pages])[0]
@@ -36,11 +36,14 @@ class Mixture:
         if random.random() < 0.12:
             page = without_a_row(page, random)
         written = random.sample(page.requests, min(len(page.requests), _MAX_REQUESTS))
-        made = templated(page, random, 14 if source == "rendered" else 4)
+        made = templated(page, random, 20 if source == "rendered" else 9)
         requests = [*written, *made, *filter(None, [joined([*written, *made], random)])]
         if not requests:
-            return self(random)
-        page = replace(page, requests=[reworded(request, random) for request in requests])
+            return self.page(random)
+        # A request has only two wordings, so that its encoding can be kept.
+        page = replace(
+            page, requests=[reworded(one, Random(f"{one.text} {random.random() < 0.15}")) for one in requests]
+        )
         return self._misread(page, random, 0.15) if not pages or random.random() < 0.3 else page
 
     def _misread(self, page: Page, random: Random, rate: float) -> Page:

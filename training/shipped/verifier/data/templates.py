@@ -12,6 +12,7 @@ from screens.language.query import COLORS
 from screens.perception.document import TOGGLES
 from training.shipped.verifier.data.notation import NotationError, Request, parse_request
 from training.shipped.verifier.data.pages import Page
+from training.shipped.verifier.data.places import layout_lines
 from training.shipped.verifier.data.vocabulary import NUMBER_WORDS
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh")
@@ -54,8 +55,10 @@ _BOUNDS = {">": ("over", "more than", "above"), "<": ("under", "less than", "bel
 
 
 def templated(page: Page, random: Random, count: int) -> list[Request]:
-    writer = _Writer(Layout(page.document), random)
+    layout = Layout(page.document)
+    writer = _Writer(layout, random)
     lines = [*writer.of_lists(), *writer.of_controls(), *writer.of_pairs(), *writer.of_values()]
+    lines += layout_lines(layout, random)
     requests = []
     for line in random.sample(lines, min(count, len(lines))):
         with suppress(NotationError):  # A screen's text may hold the notation's own brackets.
