@@ -18,12 +18,14 @@ PART_BYTES = 8 * 2**20
 RANGE_BYTES = 4 * 2**20  # With 8 MiB, a pull of four files would peak near 300 MB of memory.
 PARTS_IN_FLIGHT = 2
 MAX_PARTS = 10_000
+# obstore reads these itself, and prefers the first. It must still be told to allow plain HTTP.
+_ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
 
 
 class S3Backend:
     def __init__(self, url: str) -> None:
         self.url = url.rstrip("/")
-        endpoint = os.environ.get("AWS_ENDPOINT_URL") or os.environ.get("AWS_ENDPOINT", "")
+        endpoint = next(filter(None, map(os.environ.get, _ENDPOINT_VARIABLES)), "")
         with self._errors():
             self._bucket = S3Store.from_url(
                 self.url,
