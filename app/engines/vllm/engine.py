@@ -19,9 +19,11 @@ from app.engines.vllm.wire import (
     Overloaded,
     Unreachable,
     failure,
+    gateway_stops,
     image_uuid,
     parse_event,
     request_body,
+    until_stop,
 )
 from app.errors import ApiError, Interrupted, engine_unavailable
 from app.metrics import Metrics
@@ -82,8 +84,11 @@ class VllmEngine:
             server, reason = self._fleet.choose(screen, image, failed)
             self._metrics.routed.labels(reason).inc()
             started = False
+            chunks = self._stream(server, prompt, sampling, tenant)
+            if stops := gateway_stops(sampling):
+                chunks = until_stop(chunks, stops)
             try:
-                async with aclosing(self._stream(server, prompt, sampling, tenant)) as chunks:
+                async with aclosing(chunks):
                     async for chunk in chunks:
                         started = True
                         yield chunk

@@ -2,7 +2,9 @@
 
 import io
 import json
-from collections.abc import Collection
+from collections.abc import AsyncGenerator, Collection, Sequence
+from contextlib import aclosing
+from dataclasses import replace
 from typing import Any
 
 import pybase64
@@ -15,6 +17,8 @@ from screens.prompt.prompter import Prompt, Prompter
 from screens.prompt.views import View
 from vga_common.types import Json
 from vga_common.work import checkpoint
+
+_MAX_STOPS = 4  # The default of VLLM_MAX_STOP_STRINGS, which the gateway cannot see.
 
 
 class Unreachable(Exception):
@@ -56,6 +60,9 @@ def request_body(
         "stream": True,
         "stream_options": {"include_usage": True},
     }
+    if gateway_stops(sampling):
+        # The gateway will hang up before the last event, so each event must have the counts.
+        body |= {"stop": [], "stream_options": {"include_usage": True, "continuous_usage_stats": True}}
     if (views := prompt.views) and (options := prompter.family.processor_options(views[-1].single)):
         body["mm_processor_kwargs"] = options
     if prompt.tools:
@@ -64,6 +71,29 @@ def request_body(
     if template := prompter.template.override(prompt.messages):
         body["chat_template"] = template
     return pydantic_core.to_json(body)
+
+
+def gateway_stops(sampling: Sampling) -> Sequence[str]:
+    """All of them or none, since vLLM's cut at one could hide another that ends earlier."""
+    return sampling.stop if len(sampling.stop) > _MAX_STOPS else ()
+
+
+async def until_stop(chunks: AsyncGenerator[Chunk], stops: Sequence[str]) -> AsyncGenerator[Chunk]:
+    """Ends the reply as vLLM would: before the stop string that is complete first."""
+    held, usage, reason = "", None, None
+    longest = max(map(len, stops))
+    async with aclosing(chunks):
+        async for chunk in chunks:
+            text, usage, reason = held + chunk.text, chunk.usage or usage, chunk.finish_reason or reason
+            found = [(at + len(stop), at) for stop in stops if (at := text.find(stop)) >= 0]
+            end = min(found, key=lambda span: span[0])[1] if found else max(len(text) - longest + 1, 0)
+            held = "" if found else text[end:]
+            if (safe := replace(chunk, text=text[:end], finish_reason=None, usage=None)) != Chunk():
+                yield safe
+            if found:
+                reason = "stop"
+                break
+    yield Chunk(held, finish_reason=reason, usage=usage)
 
 
 def _image_url(view: View) -> Json:
