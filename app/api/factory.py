@@ -11,6 +11,7 @@ from app.api.ask import ask_routes
 from app.api.chat.routes import chat_routes
 from app.api.guard import Guard
 from app.api.ops import PLAYGROUND, ops_routes
+from app.api.responses.routes import responses_routes
 from app.api.screen import screen_routes
 from app.api.wire import error_response
 from app.errors import ApiError
@@ -33,6 +34,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.include_router(ask_routes(service, settings.image_host))
     app.include_router(screen_routes(service.workers, settings.image_host))
     app.include_router(chat_routes(service, settings.image_host))
+    app.include_router(responses_routes(service, settings.image_host))
     app.include_router(ops_routes(service, admission))
     app.mount("/swagger", StaticFiles(packages=[(fastapi_swagger.__name__, "resources")]))
     app.mount("/playground", StaticFiles(directory=PLAYGROUND))

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -20,6 +21,7 @@ from app.settings import Settings
 
 log = logging.getLogger(__name__)
 
+_ROUTES = (*ROUTES, "/v1/responses")
 _HUNG_UP = 499
 _UPLOAD_PAUSE_SECONDS = 30
 _LINGER_SECONDS = 5
@@ -57,9 +59,9 @@ class _Exchange:
             return
         await self._send(message)
 
-    async def refuse(self, error: ApiError, event_name: str | None) -> None:
+    async def refuse(self, error: ApiError, as_event: Callable[[ApiError], bytes]) -> None:
         if self.status:  # A stream has begun, so the failure is its last event.
-            return await self.send({"type": "http.response.body", "body": event(error.body(), event_name)})
+            return await self.send({"type": "http.response.body", "body": as_event(error)})
         response = error_response(error)
         if not self.read_all:  # An open connection would be read for as long as the caller sends.
             response.headers["Connection"] = "close"
@@ -89,11 +91,13 @@ class Guard:
         exchange = _Exchange(receive, send, self._admission)
         request_id.set(exchange.id)
         state = scope.setdefault("state", {})
+        # A route whose stream has its own form of error replaces this.
+        state["error_event"] = lambda error: event(error.body(), "error" if route == "/v1/ask" else None)
         failure, hung_up = None, False
         try:
             if route.startswith("/v1/"):
                 state["tenant"] = tenant_of(Headers(scope=scope), self._settings)
-            if route in ROUTES:
+            if route in _ROUTES:
                 await self._work(scope, exchange)
             else:
                 await self._app(scope, exchange.receive, exchange.send)
@@ -101,11 +105,11 @@ class Guard:
             hung_up = True
         except Exception as error:
             failure = public_error(error)
-        if route in ROUTES:
+        if route in _ROUTES:
             status = _HUNG_UP if hung_up else failure.status if failure else exchange.status
             self._record(route, status, failure.code if failure else None, time.perf_counter() - started)
         if failure and not exchange.ending:
-            await exchange.refuse(failure, "error" if route == "/v1/ask" else None)
+            await exchange.refuse(failure, state["error_event"])
         if exchange.ending:
             await send(exchange.ending)
 

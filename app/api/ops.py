@@ -10,6 +10,7 @@ from fastapi.responses import FileResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from app.api.wire import BEARER, ERRORS
+from app.errors import ApiError
 from app.serving.admission import Admission, shutting_down
 from app.serving.service import Service
 
@@ -21,18 +22,28 @@ def ops_routes(service: Service, admission: Admission) -> APIRouter:
     router = APIRouter()
     started = int(time.time())
 
-    @router.get("/v1/models", responses=ERRORS, dependencies=[BEARER])
-    async def models() -> dict[str, Any]:
-        """The one model that answers."""
+    def card() -> dict[str, Any]:
         model = service.pipeline.model.resolved
-        card = {
+        return {
             "id": model.name,
             "object": "model",
             "created": started,
             "owned_by": "vga",
             "version": model.version,
         }
-        return {"object": "list", "data": [card]}
+
+    @router.get("/v1/models", responses=ERRORS, dependencies=[BEARER])
+    async def models() -> dict[str, Any]:
+        """The one model that answers."""
+        return {"object": "list", "data": [card()]}
+
+    @router.get("/v1/models/{name:path}", responses=ERRORS, dependencies=[BEARER])
+    async def model(name: str) -> dict[str, Any]:
+        """That model, by its `id`."""
+        served = card()
+        if name != served["id"]:
+            raise ApiError(404, f"The only model here is {served['id']}.", "model_not_found", "model")
+        return served
 
     @router.get("/healthz")
     async def healthz() -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""What both endpoints share on the wire: JSON bodies, server-sent events and OpenAPI fragments."""
+"""What the endpoints share on the wire: JSON bodies, server-sent events and OpenAPI fragments."""
 
 import asyncio
 import logging
@@ -89,6 +89,15 @@ class EventStream(StreamingResponse):
             async for body in events:
                 await send({"type": "http.response.body", "body": body, "more_body": True})
             await send({"type": "http.response.body"})
+
+
+def json_or_events(model: type[BaseModel]) -> dict[str, Any]:
+    """Describes a route that reads `model` from JSON by itself, and may stream its reply."""
+    content = {"application/json": {"schema": json_schema(model)}}
+    return {
+        "responses": ERRORS | {200: {"content": {"text/event-stream": {}}}},
+        "openapi_extra": {"requestBody": {"required": True, "content": content}},
+    }
 
 
 def json_schema(model: type[BaseModel]) -> dict[str, Any]:

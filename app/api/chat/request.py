@@ -6,7 +6,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from app.api.chat.tools import NamedTool, ResponseFormat, Tool, ToolCall, as_tool_result
+from app.api.chat.tools import (
+    AllowedTools,
+    NamedTool,
+    ResponseFormat,
+    Tool,
+    ToolCall,
+    ToolChoice,
+    as_tool_result,
+)
 from app.api.fetch import is_url
 from app.engines.base import Sampling
 from app.limits import MAX_IMAGES, MAX_MESSAGES, MAX_SCHEMA_CHARS, MAX_TOOLS
@@ -17,6 +25,7 @@ from app.serving.screen_cache import Upload
 from screens.image import from_base64
 from screens.prompt.prompter import Role
 from vga_common.errors import InputError
+from vga_common.types import Json
 
 _RESOLUTIONS: dict[str | None, Resolution] = {"low": "336", "high": "anyres", "original": "anyres"}
 _ROLES: dict[str, Role] = {"system": "system", "developer": "system", "assistant": "assistant"}
@@ -40,6 +49,13 @@ class TextPart(BaseModel):
     text: str
 
 
+class RefusalPart(BaseModel):
+    """What a model said when it declined, in an earlier turn."""
+
+    type: Literal["refusal"]
+    refusal: str
+
+
 class ImagePart(BaseModel):
     type: Literal["image_url"]
     image_url: Annotated[
@@ -52,7 +68,7 @@ class ImagePart(BaseModel):
 
 
 Parts = Annotated[
-    list[Annotated[TextPart | ImagePart, Field(discriminator="type")]],
+    list[Annotated[TextPart | RefusalPart | ImagePart, Field(discriminator="type")]],
     Field(max_length=MAX_MESSAGES, fail_fast=True),
 ]
 
@@ -64,6 +80,7 @@ def _as_parts(content: Any) -> Any:
 class ChatMessage(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool"]
     content: Annotated[Parts, BeforeValidator(_as_parts, json_schema_input_type=str | Parts | None)] = []
+    refusal: str = ""
     tool_calls: list[ToolCall] = Field([], max_length=MAX_TOOLS, fail_fast=True)
 
     @model_validator(mode="before")
@@ -76,13 +93,17 @@ class ChatMessage(BaseModel):
         for part in self.content:
             if isinstance(part, TextPart):
                 parts.append(as_tool_result(part.text) if self.role == "tool" else part.text)
+            elif isinstance(part, RefusalPart):
+                parts.append(part.refusal)
             elif self.role == "assistant":
                 raise InputError("An assistant message cannot hold an image.", param="messages")
             else:
                 url, detail = part.image_url.url, part.image_url.detail
                 upload = Upload(fetched[url] if is_url(url) else from_base64(url))
                 parts.append(Attachment(upload, _RESOLUTIONS.get(detail, "auto")))
-        return [part for part in parts if part != ""] + [call.text() for call in self.tool_calls]
+        return [part for part in (*parts, self.refusal) if part != ""] + [
+            call.text() for call in self.tool_calls
+        ]
 
 
 class StreamOptions(BaseModel):
@@ -97,7 +118,7 @@ class ChatRequest(Sampling):
     n: Literal[1] = 1
     response_format: ResponseFormat | None = None  # type: ignore[assignment]
     tools: list[Tool] = Field([], max_length=MAX_TOOLS, fail_fast=True)
-    tool_choice: Literal["none", "auto", "required"] | NamedTool | None = None  # type: ignore[assignment]
+    tool_choice: ToolChoice | None = None  # type: ignore[assignment]
 
     @model_validator(mode="before")
     @classmethod
@@ -126,13 +147,24 @@ class ChatRequest(Sampling):
 
     @model_validator(mode="after")
     def _tools_agree(self) -> Self:
-        choice, names = self.tool_choice, {tool.function.name for tool in self.tools}
-        if (choice and not names) or (isinstance(choice, NamedTool) and choice.function.name not in names):
+        names = {tool.function.name for tool in self.tools}
+        if (self.tool_choice and not names) or self._chosen() - names:
             raise ValueError("`tool_choice` asks for a tool that `tools` does not have.")
         for name, value in self.model_dump(include={"tools", "response_format"}).items():
             if len(json.dumps(value)) > MAX_SCHEMA_CHARS:
                 raise ValueError(f"`{name}` is over the limit of {MAX_SCHEMA_CHARS:,} characters.")
         return self
+
+    def _chosen(self) -> set[str]:
+        """The tools that `tool_choice` names."""
+        if isinstance(choice := self.tool_choice, AllowedTools):
+            return {tool.function.name for tool in choice.allowed_tools.tools}
+        return {choice.function.name} if isinstance(choice, NamedTool) else set()
+
+    def offered_tools(self) -> list[Json]:
+        """vLLM is given `allowed_tools` as a shorter list of tools, with a plain mode."""
+        allowed = self._chosen() if isinstance(self.tool_choice, AllowedTools) else None
+        return [tool.model_dump() for tool in self.tools if allowed is None or tool.function.name in allowed]
 
     def image_urls(self) -> set[str]:
         """The images that are given by URL, and so must be fetched."""
@@ -147,4 +179,7 @@ class ChatRequest(Sampling):
         return [(_ROLES.get(message.role, "user"), message.parts(fetched)) for message in self.messages]
 
     def sampling(self) -> Sampling:
-        return Sampling(**self.model_dump(include=set(Sampling.model_fields)))
+        options = self.model_dump(include=set(Sampling.model_fields))
+        if isinstance(self.tool_choice, AllowedTools):
+            options["tool_choice"] = self.tool_choice.allowed_tools.mode
+        return Sampling(**options)

@@ -3,16 +3,15 @@
 import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
+from app.api.chat.completion import prepare
 from app.api.chat.request import ChatRequest
 from app.api.chat.tools import whole_calls
-from app.api.fetch import fetch_image
-from app.api.wire import BEARER, ERRORS, EventStream, again_if_interrupted, event, json_schema, read_json
+from app.api.wire import BEARER, EventStream, again_if_interrupted, event, json_or_events, read_json
 from app.engines.base import Chunk, Usage, joined
 from app.logs import request_id
 from app.serving.service import Service
@@ -21,31 +20,19 @@ from vga_common.types import Json
 
 def chat_routes(service: Service, image_hosts: Sequence[str]) -> APIRouter:
     router = APIRouter(dependencies=[BEARER])
-    content = {"application/json": {"schema": json_schema(ChatRequest)}}
 
-    @router.post(
-        "/v1/chat/completions",
-        responses=ERRORS | {200: {"content": {"text/event-stream": {}}}},
-        openapi_extra={"requestBody": {"required": True, "content": content}},
-    )
+    @router.post("/v1/chat/completions", **json_or_events(ChatRequest))
     async def chat(request: Request) -> Response:
         """OpenAI's chat API. An image's `detail` of `low` or `high` selects one view or anyres."""
         body = await read_json(request, ChatRequest)
-        pipeline = service.pipeline
-        model, trace = pipeline.model.resolved, pipeline.begin(request.state.tenant)
-        fetched = {url: await fetch_image(url, image_hosts) for url in body.image_urls()}
-        turns = await pipeline.decode(trace, lambda: body.turns(fetched), "answer")
-        sampling = body.sampling()
-        prompt = await pipeline.prompt(trace, turns, sampling, [tool.model_dump() for tool in body.tools])
+        completion = await prepare(service.pipeline, body, request.state.tenant, image_hosts)
+        model, headers, generate = completion.model, completion.headers, completion.generate
         head = {
             "id": f"chatcmpl-{request_id.get()}",
             "created": int(time.time()),
             "model": model.name,
             "system_fingerprint": model.version,
         }
-        reduced = prompt.shrunk or prompt.dropped
-        headers = {"X-VGA-Images": f"shrunk={prompt.shrunk}, dropped={prompt.dropped}"} if reduced else {}
-        generate = partial(pipeline.generate, trace, prompt, sampling)
         if body.stream:
             return EventStream(_events(generate(), head, bool(body.stream_options.include_usage)), headers)
         return JSONResponse(await again_if_interrupted(lambda: _whole(generate(), head)), headers=headers)

@@ -4,11 +4,34 @@ import json
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, StringConstraints, field_validator, model_serializer
+from pydantic import (
+    BaseModel,
+    Discriminator,
+    Field,
+    StringConstraints,
+    Tag,
+    field_validator,
+    model_serializer,
+)
 
+from app.limits import MAX_TOOLS
 from vga_common.types import Json
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-zA-Z0-9_.:-]{1,128}$")]
+Mode = Literal["none", "auto", "required"]
+
+
+def by_type(default: str) -> Discriminator:
+    """Picks a union's member by a `type` that may be left out, so that an error is about that member."""
+
+    def type_of(value: Any) -> str:
+        if isinstance(value, str):
+            return "string"
+        return str(
+            (value.get("type") if isinstance(value, dict) else getattr(value, "type", None)) or default
+        )
+
+    return Discriminator(type_of)
 
 
 class JsonSchema(BaseModel):
@@ -54,6 +77,24 @@ class FunctionName(BaseModel):
 class NamedTool(BaseModel):
     type: Literal["function"] = "function"
     function: FunctionName
+
+
+class Allowed(BaseModel):
+    mode: Literal["auto", "required"] = "auto"
+    tools: list[NamedTool] = Field(min_length=1, max_length=MAX_TOOLS, fail_fast=True)
+
+
+class AllowedTools(BaseModel):
+    type: Literal["allowed_tools"]
+    allowed_tools: Allowed
+
+
+ToolChoice = Annotated[
+    Annotated[Mode, Tag("string")]
+    | Annotated[NamedTool, Tag("function")]
+    | Annotated[AllowedTools, Tag("allowed_tools")],
+    by_type("function"),
+]
 
 
 class Call(BaseModel):

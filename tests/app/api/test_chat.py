@@ -107,6 +107,7 @@ def test_shrunk_and_dropped_screenshots_are_reported(tiny_local):
         ({"temperature": 9}, "temperature"),
         ({"tools": [{"type": "function", "function": {"name": "tap"}}]}, "`tools`"),
         ({"tool_choice": "required"}, "`tool_choice`"),
+        ({"tool_choice": {"type": "allowed_tools", "allowed_tools": {"tools": []}}}, "allowed_tools.tools"),
         ({"ignore_eos": True}, "`ignore_eos`"),
         ({"response_format": {"type": "structural_tag"}}, "structural_tag"),
         ({"response_format": {"type": "json_object"}}, "`response_format`"),
