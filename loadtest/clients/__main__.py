@@ -1,4 +1,4 @@
-"""Five real agent clients each ask for the total on examples/order.png, through the gateway and real vLLM.
+"""Seven real agent clients each ask for the total on examples/order.png, through the gateway and real vLLM.
 
     python -m loadtest.clients
 
@@ -20,13 +20,18 @@ from loadtest.harness.stack import gateway_at
 HERE = Path(__file__).parent
 IMAGE = HERE.parents[1] / "examples" / "order.png"
 QUESTION, ANSWER = "What is the total? Be brief.", "24.50"
-PYPI = ("openai==2.54.0", "langchain-openai==1.8.11", "mobilerun==0.7.4")
-NPM = ("@midscene/core@1.13.1", "@ui-tars/sdk@1.2.3")
+PYPI = {
+    "agent-clients": ("openai==2.54.0", "langchain-openai==1.8.11", "mobilerun==0.7.4"),
+    "agents-sdk": ("openai-agents==0.30.0",),  # It needs a newer `openai`.
+}
+NPM = ("@midscene/core@1.13.1", "@ui-tars/sdk@1.2.3", "ai@6.0.357")  # `ai` 7 needs Node 22.
+NPM_PROVIDER = "@ai-sdk/openai@3.0.141"
 NO_TELEMETRY = {
     "MOBILERUN_TELEMETRY_ENABLED": "false",
     "LANGSMITH_TRACING": "false",
     "MIDSCENE_LANGSMITH_DEBUG": "false",
     "MIDSCENE_LANGFUSE_DEBUG": "false",
+    "OPENAI_AGENTS_DISABLE_TRACING": "1",
     "OTEL_SDK_DISABLED": "true",
     "DO_NOT_TRACK": "1",
 }
@@ -36,13 +41,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--url", help="a gateway of your own that is already running")
     args = parser.parse_args()
-    python = environment("agent-clients", *PYPI) / "python"
-    (folder := python.parents[1] / "node").mkdir(exist_ok=True)
+    pythons = {name: environment(name, *pins) / "python" for name, pins in PYPI.items()}
+    (folder := pythons["agent-clients"].parents[1] / "node").mkdir(exist_ok=True)
     flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--silent"]
-    subprocess.run(["npm", "install", "--prefix", folder, *flags, *NPM], check=True)
+    subprocess.run(["npm", "install", "--prefix", folder, *flags, *NPM, NPM_PROVIDER], check=True)
     script = shutil.copy(HERE / "from_npm.mjs", folder)  # Node looks for packages beside the script.
     commands: dict[str, list[str | Path]] = {
-        pin.partition("==")[0]: [python, HERE / "from_pypi.py"] for pin in PYPI
+        pin.partition("==")[0]: [pythons[name], HERE / "from_pypi.py"] for name in PYPI for pin in PYPI[name]
     }
     commands |= {pin.rpartition("@")[0]: ["node", script] for pin in NPM}
 

@@ -37,4 +37,37 @@ async function withUiTars() {
   return reply.prediction;
 }
 
-console.log(JSON.stringify(await { "@midscene/core": withMidscene, "@ui-tars/sdk": withUiTars }[name]()));
+// Through /v1/responses: a structured reply, a tool call and its result, then a stream.
+async function withVercel() {
+  const { generateText, jsonSchema, Output, stepCountIs, streamText, tool } = await import("ai");
+  const { createOpenAI } = await import("@ai-sdk/openai");
+  const content = [
+    { type: "text", text: question },
+    { type: "image", image, mediaType: "image/png" },
+  ];
+  const request = {
+    model: createOpenAI({ baseURL: url, apiKey: "none" })("vga"),
+    messages: [{ role: "user", content }],
+    maxOutputTokens: 60,
+    providerOptions: { openai: { store: false } }, // or it sends earlier replies as references
+  };
+  const schema = jsonSchema({
+    type: "object",
+    properties: { total: { type: "string", enum: ["$22.00", "$24.50", "$2.50"] } },
+    required: ["total"],
+    additionalProperties: false,
+  });
+  const { output } = await generateText({ ...request, output: Output.object({ schema }) });
+  if (!output.total) throw new Error("The structured reply has no total.");
+  const { steps } = await generateText({
+    ...request,
+    tools: { report: tool({ inputSchema: schema, strict: true, execute: async () => "Reported." }) },
+    prepareStep: ({ stepNumber }) => ({ toolChoice: stepNumber ? "none" : { type: "tool", toolName: "report" } }),
+    stopWhen: stepCountIs(2),
+  });
+  if (steps.length !== 2 || !steps[0].toolResults.length) throw new Error("The tool was not called.");
+  return await streamText(request).text;
+}
+
+const clients = { "@midscene/core": withMidscene, "@ui-tars/sdk": withUiTars, ai: withVercel };
+console.log(JSON.stringify(await clients[name]()));

@@ -5,11 +5,17 @@ import base64
 import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+Total = Literal["$22.00", "$24.50", "$2.50"]
+
+
+def data_url(image: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(image).decode()
 
 
 def content(image: bytes, question: str) -> Any:
-    url = "data:image/png;base64," + base64.b64encode(image).decode()
+    url = data_url(image)
     return [{"type": "text", "text": question}, {"type": "image_url", "image_url": {"url": url}}]
 
 
@@ -54,7 +60,50 @@ def with_mobilerun(url: str, image: bytes, question: str) -> Any:
     return asyncio.run(acall_with_retries(model, [message], retries=1, stream=True)).message.content
 
 
+async def _run_agents(url: str, image: bytes, question: str) -> Any:
+    from agents import Agent, ModelSettings, OpenAIProvider, RunConfig, Runner, function_tool
+    from pydantic import BaseModel
+
+    class Report(BaseModel):
+        total: Total
+
+    reported = []
+
+    def report(total: Total) -> str:
+        """Reports the total."""
+        reported.append(total)
+        return "Reported."
+
+    provider = OpenAIProvider(base_url=url, api_key="none")
+    config = RunConfig(model_provider=provider, tracing_disabled=True)
+    picture = {"type": "input_image", "image_url": data_url(image), "detail": "auto"}
+    given: Any = [{"role": "user", "content": [{"type": "input_text", "text": question}, picture]}]
+    agent = Agent(name="reader", model="vga", model_settings=ModelSettings(max_tokens=60))
+
+    shaped = await Runner.run(agent.clone(output_type=Report), given, run_config=config)
+    assert isinstance(shaped.final_output, Report), shaped
+    forced = ModelSettings(max_tokens=60, tool_choice="report")
+    await Runner.run(
+        agent.clone(tools=[function_tool(report)], model_settings=forced), given, run_config=config
+    )
+    assert reported
+    streamed = Runner.run_streamed(agent, given, run_config=config)
+    async for _ in streamed.stream_events():
+        pass
+    return streamed.final_output
+
+
+def with_agents(url: str, image: bytes, question: str) -> Any:
+    """Through /v1/responses: a structured reply, a tool call and its result, then a stream."""
+    return asyncio.run(_run_agents(url, image, question))
+
+
 if __name__ == "__main__":
     name, url, path, question = sys.argv[1:]
-    ask = {"openai": with_openai, "langchain-openai": with_langchain, "mobilerun": with_mobilerun}[name]
+    ask = {
+        "openai": with_openai,
+        "langchain-openai": with_langchain,
+        "mobilerun": with_mobilerun,
+        "openai-agents": with_agents,
+    }[name]
     print("\n" + json.dumps(ask(url, Path(path).read_bytes(), question)))
