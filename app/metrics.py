@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-ROUTES = ("/v1/ask", "/v1/screen", "/v1/chat/completions")
+ROUTES = ("/v1/ask", "/v1/screen", "/v1/chat/completions", "/v1/responses")
 
 _SECONDS = (0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120)
 _CODES = ("200", "400", "401", "403", "404", "413", "499", "500", "502", "503", "504")

@@ -21,7 +21,6 @@ from app.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_ROUTES = (*ROUTES, "/v1/responses")
 _HUNG_UP = 499
 _UPLOAD_PAUSE_SECONDS = 30
 _LINGER_SECONDS = 5
@@ -97,7 +96,7 @@ class Guard:
         try:
             if route.startswith("/v1/"):
                 state["tenant"] = tenant_of(Headers(scope=scope), self._settings)
-            if route in _ROUTES:
+            if route in ROUTES:
                 await self._work(scope, exchange)
             else:
                 await self._app(scope, exchange.receive, exchange.send)
@@ -105,7 +104,7 @@ class Guard:
             hung_up = True
         except Exception as error:
             failure = public_error(error)
-        if route in _ROUTES:
+        if route in ROUTES:
             status = _HUNG_UP if hung_up else failure.status if failure else exchange.status
             self._record(route, status, failure.code if failure else None, time.perf_counter() - started)
         if failure and not exchange.ending:

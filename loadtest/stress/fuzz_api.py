@@ -35,9 +35,10 @@ def narrowed(node: Any, image: str | None) -> Any:
     if image and "screen_id" in fields:
         node["required"] = ["question", "image"]
         del fields["screen_id"]
-    if "max_tokens" in fields:  # A random model talks until its context is full.
-        fields["max_tokens"] = {"type": "integer", "minimum": 1, "maximum": 4}
-        node["required"] = [*node["required"], "max_tokens"]
+    # A random model talks until its context is full.
+    for limit in {"max_tokens", "max_output_tokens"}.intersection(fields):
+        fields[limit] = {"type": "integer", "minimum": 1, "maximum": 4}
+        node["required"] = [*node.get("required", ()), limit]
     return node
 
 

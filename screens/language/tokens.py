@@ -46,7 +46,7 @@ def tokenize(text: str, limit: int) -> Tokens:
 
 
 def packed(strings: Sequence[Tokens]) -> tuple[dict[str, NDArray[Any]], list[int]]:
-    """Rows that hold several strings each, so that little is padding, and where each string starts in them."""
+    """Rows that hold several strings each, so that little is padding, and where each string starts."""
     lengths = [len(tokens.ids) for tokens in strings]
     width = max(min(sum(lengths), _ROW), *lengths)
     # The rows that have each amount of room left. The longest strings go first, each into the fullest row.

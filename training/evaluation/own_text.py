@@ -11,8 +11,7 @@ from statistics import fmean
 from typing import cast
 
 from model_store.records import OwnScore
-from screens.grounding.mentions import places
-from screens.grounding.proposal import yes_odds
+from screens.grounding.proposal import read_proposal, yes_odds
 from screens.image import decode
 from screens.language.query import Task
 from screens.prompt.families import Family
@@ -62,8 +61,8 @@ class OwnText:
         if logprobs:
             return reply.model_copy(update={"yes_odds": yes_odds(logprobs)})
         if self.shape == "grounding" and (scale := self.family.coordinate_scale):
-            for place in places(text, scale, decode(row.image.read_bytes()).size):
-                return reply.model_copy(update={"target": Target(tap=place.box.center)})
+            for box in read_proposal(text, scale, decode(row.image.read_bytes()).size).points:
+                return reply.model_copy(update={"target": Target(tap=box.center)})
         return reply
 
 

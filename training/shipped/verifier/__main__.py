@@ -51,7 +51,7 @@ def train(
 
 @app.command()
 def calibrate(data: Data) -> None:
-    """Fit the thresholds on the validation requests. Do it again whenever any of the shipped networks changes."""
+    """Fit the thresholds on the validation requests. Do it again whenever a shipped network changes."""
     fitted = fit(*attempts(data, cache(lambda path: Screen(decode(path.read_bytes())))))
     with replacing(calibration.FILE) as unfinished:
         unfinished.write_text(fitted.model_dump_json(indent=2) + "\n")

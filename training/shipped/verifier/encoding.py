@@ -1,4 +1,4 @@
-"""The first stage: the encoder learns to parse requests, and to put a wording near the label that it means."""
+"""The first stage: the encoder learns to parse requests, and to put a wording near its label."""
 
 from pathlib import Path
 from random import Random

@@ -1,4 +1,4 @@
-"""The network behind `screens.grounding.resolver`: a transformer over a clause's tokens and a screen's elements."""
+"""The network behind `screens.grounding.resolver`: it reads a clause and a screen's elements together."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ _SHARPNESS = 20
 
 
 class Resolver(nn.Module):  # type: ignore[misc]
-    """The clause chooses weights for the elements' features, which is learnt quickly. The layers refine that."""
+    """The clause chooses weights for the elements' features, which is quick to learn. Layers refine that."""
 
     def __init__(self) -> None:
         super().__init__()

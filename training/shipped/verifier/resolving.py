@@ -1,4 +1,4 @@
-"""The second stage: the resolver learns from a screen with all of its requests at a time. The encoder is fixed."""
+"""The second stage: with the encoder fixed, the resolver learns from a screen and its requests at a time."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,5 +1,6 @@
 import gc
 from itertools import islice
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,8 +12,9 @@ from screens.grounding.resolver.inputs import names, windows
 from screens.language.encoder import WIDTH, Encoder
 from screens.language.tokens import LABEL_TOKENS, REQUEST_TOKENS
 from training.shipped.verifier.data.pages import read_blocks, sketched
+from training.shipped.verifier.encoding import train_encoder
 from training.shipped.verifier.export import export
-from training.shipped.verifier.trainer import train
+from training.shipped.verifier.resolving import train_resolver
 
 
 @pytest.mark.slow
@@ -22,14 +24,17 @@ def test_what_is_exported_after_two_steps_computes_what_was_trained(tmp_path, mo
     pages = []
 
     def draw(random):
-        pages.append(sketched(block.sketch[:4], block.requests, random))
+        pages.append(sketched(block.sketch, block.requests, random))
         return pages[-1]
 
-    networks = train(draw, 2, tmp_path / "verifier.pt")
+    menus = SimpleNamespace(pairs=lambda *_: [("book a crossing", "Tickets"), ("turn back", "Return")])
+    mixture = SimpleNamespace(page=draw, menus=menus)
+    tuned = train_encoder(mixture, 2, tmp_path / "encoder.pt")
+    resolver = train_resolver(tuned, mixture, 2, tmp_path / "resolver.pt")
     with torch.no_grad():  # Two warm-up steps move the encoder too little to show a change that was lost.
-        for weight in networks.encoder.tuned.values():
+        for weight in tuned.tuned.values():
             weight += 0.003 * torch.randn_like(weight)
-    export(networks, tmp_path)
+    export(tuned, resolver, tmp_path)
     monkeypatch.setattr("screens.language.encoder.WEIGHTS", tmp_path / "encoder.onnx")
     encoder = Encoder()
 
@@ -46,8 +51,8 @@ def test_what_is_exported_after_two_steps_computes_what_was_trained(tmp_path, mo
     served = [one.outputs for one in (asked, *strings)]
     served += runtime.run_all(runtime.session(tmp_path / "resolver.onnx", names()), **inputs)
     with torch.no_grad():
-        trained = networks.encoder.encode([asked.tokens, *window.strings])
-        trained += networks.resolver(**{name: torch.from_numpy(array) for name, array in inputs.items()})
+        trained = tuned.encode([asked.tokens, *window.strings])
+        trained += resolver(**{name: torch.from_numpy(array) for name, array in inputs.items()})
     for ours, theirs in zip(served, trained, strict=True):
         np.testing.assert_allclose(ours, theirs.numpy(), atol=0.02)
     with pytest.raises(RuntimeError, match="other inputs or outputs"):

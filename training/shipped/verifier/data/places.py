@@ -60,7 +60,8 @@ def _beside(shown: list[Element], random: Random) -> Iterator[str]:
         phrase = f"the {_noun(target, random)} {random.choice(_WAYS[way])} {name}"
         yield f"tap| {random.choice(('', 'tap ', 'Press ', 'Select '))}{phrase} | tap {target.id}"
         if target.text:
-            yield f"ask| {random.choice(('What does {} say?', 'What is {}?')).format(phrase)} | read {target.id}"
+            question = random.choice(("What does {} say?", "What is {}?")).format(phrase)
+            yield f"ask| {question} | read {target.id}"
 
 
 def _in_a_line(shown: list[Element], random: Random) -> Iterator[str]:
@@ -114,7 +115,8 @@ def _of_icons(shown: list[Element], random: Random) -> Iterator[str]:
     if icons := [element for element in shown if element.kind == "icon" and element.name]:
         name = random.choice(icons).name
         same = [icon for icon in icons if icon.name == name]
-        yield f"ask| How many {name} {random.choice(('icons', 'buttons'))} are there? | count read {_ids(same)}"
+        things = random.choice(("icons", "buttons"))
+        yield f"ask| How many {name} {things} are there? | count read {_ids(same)}"
         said, negated = random.choice((("a", ""), ("no", "not ")))
         yield f"T| There is {said} {name} icon | {negated}exists {_ids(same, '/')}"
 

@@ -68,7 +68,7 @@ def _page(
     boxed: BoxedScreen | None,
     asked: list[Question],
 ) -> Page:
-    # Descriptions and resource ids are names too, so half of the screens that have a hierarchy are read with it.
+    # Descriptions and resource ids are names too, so half of the hierarchies are used.
     dump = next((file for file in map(path.with_suffix, (".xml", ".json")) if file.exists()), None)
     hierarchy = parse_hierarchy(dump.read_bytes()) if dump and fold(path.name, 2) else None
     screen = Screen(decode(path.read_bytes()), hierarchy)

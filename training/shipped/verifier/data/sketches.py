@@ -39,7 +39,7 @@ def parse_sketch(lines: list[str], random: Random) -> Document:
         elif region == "tab_bar" and number > 3 and all("cov" not in r.groups for r in rows[number + 1 :]):
             y = max(y, SIZE[1] - 60) if number >= len(rows) - 2 else y
         floating = region
-        placed = _laid_out(row, y, spread=region == "tab_bar" or "row" not in row.groups and not region)
+        placed = _laid_out(row, y, spread=region == "tab_bar" or ("row" not in row.groups and not region))
         y = max(element.box.y2 for element in placed) + gap
         home = None
         for name in sorted(set(row.groups) - {"cov", "-"}, key=_depth):

@@ -1,4 +1,4 @@
-"""Requests made from any document by rule, for what is exact and needs many examples: order, counts, states."""
+"""Requests made from any document by rule, for what needs many exact examples: order, counts, states."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -30,7 +30,8 @@ _COUNTS = {
     "=": ("There are [{n}] {things}", "I see exactly [{n}] {things}", "[{n}] {things} are shown",
           "The screen has [{n}] {things}", "The number of {things} is [{n}]", "Only [{n}] {things} appear"),
     ">": ("There are more than [{n}] {things}", "Over [{n}] {things} are visible"),
-    ">=": ("There are at least [{n}] {things}", "[{n}] or more {things} are shown", "No fewer than [{n}] {things}"),
+    ">=": ("There are at least [{n}] {things}", "[{n}] or more {things} are shown",
+           "No fewer than [{n}] {things}"),
     "<": ("Fewer than [{n}] {things} are shown", "There are less than [{n}] {things}"),
     "<=": ("At most [{n}] {things} are visible", "There are no more than [{n}] {things}"),
 }  # fmt: skip
@@ -117,8 +118,15 @@ class _Writer:
             index = self._pick(found)
             name = self._elements[index].label
             if 2 < len(name) < 40 and [e.label for e in self._elements].count(name) == 1:
-                said, negated = self._pick([(f"is {yes}", ""), (f"is {no}", "not "), (f"is not {yes}", "not "),
-                                            (f"isn't {no}", ""), (f"should be {no}", "not ")])  # fmt: skip
+                said, negated = self._pick(
+                    [
+                        (f"is {yes}", ""),
+                        (f"is {no}", "not "),
+                        (f"is not {yes}", "not "),
+                        (f"isn't {no}", ""),
+                        (f"should be {no}", "not "),
+                    ]
+                )
                 subject = self._pick([f'The "{name}" {thing}', f"The {name} {thing}", name])
                 yield f"T| {subject} {said} | {negated}{state} {index + 1}"
                 if kind in TOGGLES:
@@ -133,14 +141,18 @@ class _Writer:
         place, negated = self._pick(list(_PLACES)), self._random.random() < 0.15
         verb = self._pick(["is", "appears", "comes", "is shown"])
         verb = "is not" if negated else verb
-        yield f"T| {first} {verb} {self._pick(_PLACES[place])} {second} | {'not ' * negated}{place} {a + 1} {b + 1}"
+        where = self._pick(_PLACES[place])
+        yield f"T| {first} {verb} {where} {second} | {'not ' * negated}{place} {a + 1} {b + 1}"
         yield f"T| {first} is {'not ' * negated}[{self._pick(COLORS)}] | {'not ' * negated}color {a + 1}"
         for index in self._layout.mates(a):
             icon = self._elements[index]
             if icon.kind == "icon" and icon.name and self._layout.rows[index]:
-                yield f"tap| the {icon.name} icon {self._pick(['next to', 'beside', 'for', 'in the row of'])} {first} | tap {index + 1}"
-        yield f"T| {first} is {self._pick(['gone', 'not shown', 'no longer there', 'hidden', 'missing'])} | not exists {a + 1}"
-        yield f"T| {second} is {self._pick(['shown', 'visible', 'still there', 'displayed'])} | exists {b + 1}"
+                near = self._pick(["next to", "beside", "for", "in the row of"])
+                yield f"tap| the {icon.name} icon {near} {first} | tap {index + 1}"
+        gone = self._pick(["gone", "not shown", "no longer there", "hidden", "missing"])
+        yield f"T| {first} is {gone} | not exists {a + 1}"
+        shown = self._pick(["shown", "visible", "still there", "displayed"])
+        yield f"T| {second} is {shown} | exists {b + 1}"
 
     def of_values(self) -> Iterator[str]:
         layout = self._layout
@@ -156,14 +168,16 @@ class _Writer:
                 [("is", ""), ("shows", ""), ("=", ""), ("is not", "not "), ("isn't", "not ")]
             )
             yield f"T| {name} {verb} [{claimed}] | {negated}= {index + 1}"
-            yield f"ask| {self._pick([name, name.lower(), f'What is the {name.lower()}?'])} | read {index + 1}"
+            question = self._pick([name, name.lower(), f"What is the {name.lower()}?"])
+            yield f"ask| {question} | read {index + 1}"
         if len(amounts) > 1:
             (a, b), sign = self._random.sample(amounts, 2), self._pick(list(_BOUNDS))
             first, second, bound = self._elements[a].label, self._elements[b].label, self._pick(_BOUNDS[sign])
             yield f"T| {first} is {bound} [{self._elements[b].text}] | {sign} {a + 1}"
             if bound not in ("above", "below", "over", "under"):
                 yield f"T| {first} is {bound} {second} | {sign} {a + 1} {b + 1}"
-            yield f"T| {first} {self._pick(['equals', 'is the same as', 'matches'])} {second} | = {a + 1} {b + 1}"
+            verb = self._pick(["equals", "is the same as", "matches"])
+            yield f"T| {first} {verb} {second} | = {a + 1} {b + 1}"
 
     def _of_series(self, found: list[int], noun: str, where: str) -> Iterator[str]:
         thing, things = noun.split(":")

@@ -84,7 +84,7 @@ def misread(document: Document, random: Random, rate: float) -> Document:
 
 
 def without_a_row(page: Page, random: Random) -> Page:
-    """What a request names may be missing in a broken app. Requests that go by place in its list are dropped."""
+    """What a request names may be missing in a broken app. Requests that go by place are dropped."""
     layout = Layout(page.document)
     elements = layout.elements
 
