@@ -10,6 +10,7 @@ import numpy as np
 from screens.grounding.layout import Layout
 from screens.grounding.resolver.resolver import Resolution
 from screens.language.query import Comparison, Form
+from screens.language.words import words
 from screens.runtime import Floats
 
 _UNLIKELY = 0.004
@@ -61,9 +62,22 @@ def _single(
         if index == len(chances) - 1:
             yield chance, ()
         elif chance > _UNLIKELY and valued and resolution.layout.elements[index].text:
-            yield from ((chance * sure, (Seen(index, part),)) for part, sure in resolution.parts(index))
+            valued_at = _value_of(resolution, index)
+            yield from (
+                (chance * sure, (Seen(valued_at, part),)) for part, sure in resolution.parts(valued_at)
+            )
         elif chance > _UNLIKELY:
             yield chance, (whole(resolution.layout, index),)
+
+
+def _value_of(resolution: Resolution, index: int) -> int:
+    """A label that the clause itself spells out is not the value that it asks about. What it labels is."""
+    layout = resolution.layout
+    own, asked = (
+        {word.text for word in words(text)} for text in (layout.elements[index].text, resolution.clause)
+    )
+    labelled = [i for i, label in enumerate(layout.labels) if label == index and layout.elements[i].text]
+    return labelled[0] if len(labelled) == 1 and len(own & asked) > len(own) * 0.7 else index
 
 
 def _sets(resolution: Resolution, valued: bool) -> Iterator[tuple[float, tuple[Seen, ...]]]:

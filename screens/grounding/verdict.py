@@ -59,7 +59,7 @@ def _of_clause(clause: Weighed, chance: float, calibration: Calibration) -> Outc
     truth = True if chance >= calibration.true_above else False if chance <= calibration.false_below else None
     if truth == likeliest.truth:
         return likeliest
-    if truth is not None and likeliest.basis == "open":
+    if truth is not None and likeliest.truth is None and likeliest.basis == "open":
         reason = f"By the meaning of what the screen shows, it is {'so' if truth else 'not so'}."
         return likeliest._replace(truth=truth, reason=reason)
     if truth is False and likeliest.truth is None:

@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
+from rapidfuzz import fuzz
+
 from screens.grounding import facts
 from screens.grounding.choices import Choice, Seen, choices, whole
 from screens.grounding.layout import Layout
 from screens.grounding.logic import Outcome, evaluate
 from screens.grounding.resolver.resolver import Resolution, Resolver
 from screens.language.encoder import Encoder
+from screens.language.numbers import numbers
 from screens.language.parser import parse, without_value
 from screens.language.query import Clause, Form, Query, Task
 from screens.language.words import spelling
@@ -17,6 +20,7 @@ from screens.perception.document import TOGGLES
 from screens.screen import Screen
 
 _UNLIKELY = 0.005
+_UNLIKE, _SAME, _SPELT_APART = 0.55, 0.8, 40
 _CONTROLS = ("button", "field", "icon", "slider", "tab", "link", "key", *TOGGLES)
 
 
@@ -82,11 +86,37 @@ class Verifier:
             resolution = self.resolver.resolve(screen, without_value(clause)) if clause.claimed else plain
             for form, chance, choice in _meanings(resolution, "check", clause):
                 outcome = evaluate(resolution.layout, clause, form, choice)
+                if (
+                    outcome.truth is None
+                    and outcome.basis == "open"
+                    and form == Form("one", "=", against="value")
+                ):
+                    outcome = self._by_meaning(resolution.layout, clause, outcome)
                 name = _tally_of(outcome)
                 chances[name] += chance
                 if chance > best.get(name, (0,))[0]:
                     best[name] = chance, outcome
         return Weighed(chances, plain.holds, {name: outcome for name, (_, outcome) in best.items()})
+
+    def _by_meaning(self, layout: Layout, clause: Clause, outcome: Outcome) -> Outcome:
+        """A value in other words than the screen's is plainly another, or its translation, or stays open."""
+        element = layout.elements[outcome.seen[0].element]
+        shown, claimed = outcome.seen[0].text, clause.value
+        if not element.text or element.role == "placeholder" or spelling(claimed) in spelling(element.text):
+            return outcome
+        likeness = self._encoder.likeness(shown, claimed)
+        if likeness < _UNLIKE:
+            return outcome._replace(
+                truth=False, reason=outcome.reason.replace(", which is not plainly ", ", not ")
+            )
+        # Two names that are spelt nearly alike are a near miss, and no translation.
+        if (
+            likeness > _SAME
+            and not numbers(shown + claimed)
+            and fuzz.ratio(spelling(shown), spelling(claimed)) < _SPELT_APART
+        ):
+            return outcome._replace(truth=True, reason=outcome.reason.replace("is not plainly", "means"))
+        return outcome
 
     def locate(self, screen: Screen, request: str) -> Candidates:
         resolution = self.resolver.resolve(screen, request)

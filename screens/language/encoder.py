@@ -12,7 +12,7 @@ from safetensors import safe_open
 
 from screens import runtime
 from screens.language.query import COLORS, TASKS
-from screens.language.tokens import Tokens, packed, tokenize
+from screens.language.tokens import LABEL_TOKENS, Tokens, packed, tokenize
 from screens.runtime import Floats
 from vga_common.pins import ENCODER, pinned_file
 from vga_common.work import tenant
@@ -78,6 +78,11 @@ class Encoder:
             self._cache.update({(owner, e.tokens.text, limit): e for e in fresh if e.tokens.whole})
         found |= {encoded.tokens.text: encoded for encoded in fresh}
         return [found[text] for text in texts]
+
+    def likeness(self, first: str, second: str) -> float:
+        """The cosine of their meanings, which is high for a label and its translation."""
+        a, b = (one.outputs[:, :WIDTH].mean(0) for one in self.encode([first, second], LABEL_TOKENS))
+        return float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b)))
 
     def _run(self, strings: Sequence[Tokens]) -> list[Encoded]:
         if not strings:

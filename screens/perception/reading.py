@@ -20,6 +20,7 @@ from screens.perception.text.line import Line, reading_order
 from vga_common.work import interruptible
 
 _SURE = 0.6  # Below this, a state is unknown.
+_SURE_TOGGLE = 0.8
 _LETTERED: tuple[Kind, ...] = ("text", *FAMILIES["frame"])
 _UNLETTERED: tuple[Kind, ...] = (*FAMILIES["glyph"], "image", "field", "tab", "key")
 _INERT: tuple[Kind, ...] = ("text", "image", "badge", "spinner", "progress")
@@ -140,6 +141,9 @@ class _Reader:
     def _kind(self, own: Sequence[int], possible: Sequence[Kind]) -> Kind | None:
         chances = dict(zip(CHOICES["kind"], self._relations.chances("kind", own), strict=True))
         best = max(possible, key=chances.__getitem__)
+        # A round mark may be torn between a checkbox and a radio button, and still plainly be a toggle.
+        if best == "icon" and sum(chances[kind] for kind in TOGGLES) > chances[best]:
+            return max(TOGGLES, key=chances.__getitem__)
         # A frame with nothing in it is an element only if it plainly is a field or a link.
         return best if len(possible) > 2 or chances[best] > 0.4 else None
 
@@ -202,7 +206,16 @@ def _named(pixels: Pixels, elements: Sequence[Element]) -> list[Element]:
     icons = [i for i, e in enumerate(elements) if e.kind in ("icon", "tab", "key") and e.evidence == "pixels"]
     for i, guesses in zip(icons, classify(pixels, [elements[i].content for i in icons]), strict=True):
         named[i] = replace(elements[i], names=tuple(guess for guess in guesses if guess[0] not in NOT_ICONS))
-    for i, element in enumerate(elements):
+        # The classifier sees a glyph at full size and out of context, so it finds toggles in unusual places.
+        kind, _, state = named[i].name.partition(" ")
+        if (
+            kind in TOGGLES
+            and named[i].names[0][1] > _SURE_TOGGLE
+            and elements[i].kind == "icon"
+            and not elements[i].system
+        ):
+            named[i] = replace(named[i], kind=kind, checked=state == "on")
+    for i, element in enumerate(named):
         if element.checked is not None:
             named[i] = replace(
                 element, names=((f"{element.kind} {'on' if element.checked else 'off'}", 1.0),)

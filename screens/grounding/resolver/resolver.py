@@ -24,6 +24,7 @@ WEIGHTS = runtime.WEIGHTS / "resolver.onnx"
 @dataclass(frozen=True)
 class Resolution:
     layout: Layout
+    clause: str
     subject: Floats
     """For each element, the chance that it is the one meant. The last is the chance that none is."""
     other: Floats
@@ -99,7 +100,14 @@ class Resolver:
         summary = max(opinions, key=lambda opinion: opinion[0])[1]
         subject, other = (softmax(np.append(pointers[:, i], np.float32(0))) for i in (0, 1))
         return Resolution(
-            layout, subject, other, _chance(pointers[:, 2]), float(_chance(summary[-1])), summary[:-1], seen
+            layout,
+            clause,
+            subject,
+            other,
+            _chance(pointers[:, 2]),
+            float(_chance(summary[-1])),
+            summary[:-1],
+            seen,
         )
 
     def prepared(self, screen: Screen) -> tuple[Layout, list[Window]]:

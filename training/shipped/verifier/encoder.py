@@ -20,6 +20,16 @@ _TAPPED = (2, 5)
 _FIRST_POSITION = 2  # RoBERTa keeps the first two for padding.
 
 
+class _Standard(nn.BatchNorm1d):  # type: ignore[misc]
+    def forward(self, x: Any) -> Any:
+        """The exporter cannot follow the shape into the usual operator."""
+        return (
+            super().forward(x)
+            if self.training
+            else (x - self.running_mean) * (self.running_var + self.eps).rsqrt()
+        )
+
+
 class Encoder(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
@@ -31,7 +41,7 @@ class Encoder(nn.Module):  # type: ignore[misc]
         )
         self.heads = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.GELU(), nn.Linear(WIDTH, len(OUTPUTS)))
         # The layers' outputs are large and far from zero, which would swamp all that learns from them.
-        self.scales = nn.ModuleList(nn.BatchNorm1d(WIDTH, affine=False, momentum=0.03) for _ in _TAPPED)
+        self.scales = nn.ModuleList(_Standard(WIDTH, affine=False, momentum=0.03) for _ in _TAPPED)
 
     def weight(self, name: str) -> Any:
         return self.tuned[_key(name)] if _key(name) in self.tuned else self.base[name]
