@@ -4,3 +4,9 @@ from .client import Client, GatewayError
 from .replies import Change, Changes, Document, Element, Group, Reply, Target
 
 __all__ = ["Change", "Changes", "Client", "Document", "Element", "GatewayError", "Group", "Reply", "Target"]
+
+from .drivers.base import DriverError
+from .phone import Phone
+from .steps import StepFailed
+
+__all__ += ["DriverError", "Phone", "StepFailed"]
