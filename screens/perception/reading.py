@@ -10,7 +10,7 @@ from screens.geometry import Box
 from screens.image import Pixels
 from screens.perception import looks
 from screens.perception.color import ink_and_background
-from screens.perception.document import TOGGLES, Document, Element, Kind, Layer
+from screens.perception.document import TOGGLES, Document, Element, Kind, Layer, Role
 from screens.perception.grouping import clusters, grouped, region_of
 from screens.perception.icons import NOT_ICONS, classify
 from screens.perception.networks.detector import FAMILIES, Sight
@@ -94,7 +94,7 @@ class _Reader:
         lines = [lines[i] for i in reading_order([line.box for line in lines])]
         content, seen = self._looks(kind, lines, glyphs, frame if kind in FAMILIES["frame"] else None)
         text = " ".join(line.text for line in lines if line.text)
-        role = (
+        role: Role = (
             self._answer("role", [i for i in own if self._found[i][1]], sure=0)
             if lines and kind != "link"
             else ""

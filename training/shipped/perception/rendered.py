@@ -1,10 +1,11 @@
 """The renderer's truth as labels."""
 
+from typing import get_args
+
 from screens.image import Pixels
-from screens.perception.document import Kind, Role
+from screens.perception.document import Kind, Region, Role
 from screens.perception.looks import inked
 from screens.perception.networks.detector import FAMILIES
-from screens.perception.networks.relations import CHOICES
 from training.render import truth as drawn
 from training.shipped.perception.labels import LabelledElement, LabelledScreen
 
@@ -52,5 +53,5 @@ def _label(truth: drawn.Truth, element: drawn.Element, pixels: Pixels) -> Labell
         row=row,
         listing=listing,
         card=card,
-        group=next((g.kind for g in groups if g.kind in CHOICES["region"]), None),
+        group=next((region for g in groups for region in get_args(Region) if g.kind == region), None),
     )

@@ -38,7 +38,7 @@ def cell_targets(sample: Sample, scale: float, cells: Size) -> dict[str, NDArray
     ):
         if part.source == "line":
             continue
-        family, box = families.index(part.source), Box(*(side * scale for side in part.box))
+        family, box = families.index(part.source), Box(*(np.array(part.box) * scale).tolist())
         kind = sample.screen.elements[owner].kind
         kind = kind if kind in FAMILIES[part.source] else "icon"
         rim = kinds[family, *_cells(box, -1, cells)]
@@ -129,7 +129,7 @@ def part_targets(sample: Sample, parts: Sequence[Part], owners: Sequence[int]) -
 
 
 def _answers(element: LabelledElement, part: Part) -> dict[str, Any]:
-    known = {
+    known: dict[str, Any] = {
         "kind": element.kind,
         "region": element.group,
         "selected": element.selected,

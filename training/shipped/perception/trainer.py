@@ -64,7 +64,8 @@ def train(samples: Sequence[Sample], steps: int, checkpoint: Path) -> Networks:
     for batch in _batches(samples, run.done, steps):
         random = np.random.default_rng([1, run.done])
         run.step(_losses(networks, batch, run.done > _OWN_DETECTIONS_FROM * steps, random))
-    return networks.eval()
+    networks.eval()
+    return networks
 
 
 def _losses(

@@ -58,8 +58,8 @@ def page_losses(resolver: Resolver, vectors: Vectors, page: Page) -> dict[str, A
     inputs["clauses"] = pad_sequence(encoded[: len(resolved)], batch_first=True).float()
     inputs["present"] = pad_sequence([torch.ones(len(t.tokens.ids)) for t in resolved], batch_first=True)
     inputs["tokens"] = torch.cat(encoded[len(resolved) :]).float()
-    # Its shapes never repeat, and compiling a bfloat16 kernel for each would cost more than it saves.
-    return resolver_losses(*resolver(**inputs), resolved)
+    pointers, opinions, spans = resolver(**inputs)
+    return resolver_losses(pointers, opinions, spans, resolved)
 
 
 def train_resolver(encoder: Encoder, mixture: Mixture, steps: int, checkpoint: Path) -> Resolver:

@@ -27,7 +27,7 @@ _MIRRORED = str.maketrans("()[]{}<>«»", ")(][}{><»«")
 
 
 def _between(*ranges: str) -> str:
-    return "".join(chr(code) for first, last in ranges for code in range(ord(first), ord(last) + 1))
+    return "".join(chr(code) for ends in ranges for code in range(ord(ends[0]), ord(ends[1]) + 1))
 
 
 _CYRILLIC = _between("Ая") + "ЁёЄєЇїҐґЎўЂђЉљЊњЋћЏџ"

@@ -102,11 +102,8 @@ def _read_concepts(path: Path) -> list[Concept]:
     """A line is `Label | Label = goal | goal`, and may go on with `= de: Label | zh: Label`."""
     concepts = []
     for line in path.read_text("utf-8").splitlines():
-        labels, goals, translations, *_ = [
-            *([x.strip() for x in p.split("|")] for p in line.split(" = ")),
-            [],
-            [],
-        ]
+        fields = [[entry.strip() for entry in field.split("|")] for field in line.split(" = ")]
+        labels, goals, translations = (fields[i] if i < len(fields) else [] for i in range(3))
         known = {"en": list(filter(_is_label, labels))}
         for language, _, label in (entry.partition(": ") for entry in translations):
             if _is_label(label):

@@ -69,7 +69,7 @@ def parse_request(line: str) -> Request:
 
 
 def _clauses(program: str) -> tuple[tuple[Clause, ...], set[str]]:
-    clauses, joints, at = [], set(), 0
+    clauses, joints, at = list[Clause](), set[str](), 0
     while at < len(program) or not clauses:
         if not (found := _CLAUSE.match(program, at)):
             raise NotationError("a clause is `[not] [scope] test elements [elements]`")

@@ -41,7 +41,7 @@ _KEYS = {
 def real_jobs(data: Path) -> dict[str, Callable[[], Page]]:
     """By image. Each job reads one screenshot."""
     labels = {screen.image: screen for screen in real_screens("train")}
-    written = defaultdict(list)
+    written: dict[str, list[Request]] = defaultdict(list)
     for block in read_blocks("requests"):
         written[block.header] += block.requests
     boxed = {
@@ -49,7 +49,7 @@ def real_jobs(data: Path) -> dict[str, Callable[[], Page]]:
         for path in sorted(LABELS.glob("part-*.jsonl"))
         for row in (r.parse(BoxedScreen) for r in read_rows(path))
     }
-    questions = defaultdict(list)
+    questions: dict[str, list[Question]] = defaultdict(list)
     for screen in read_labelled(sorted(LABELS.glob("*.jsonl"))):
         questions[screen.image] += screen.questions
     return {
