@@ -58,8 +58,9 @@ class Report:
     def add(self, test: str, step: Step) -> None:
         screen = None
         # A screen that could not be read cannot be searched for secrets, so it gets no picture.
-        with suppress(GatewayError, httpx.HTTPError, OSError):
-            screen = step.view and (reduced(step.view.image, _SIDE), step.view.document)
+        if step.view:
+            with suppress(GatewayError, httpx.HTTPError, OSError):
+                screen = reduced(step.view.image, _SIDE), step.view.document
         self._tests.setdefault(test, _Test()).steps.append((replace(step, view=None), screen))
         self._secrets += [step.secret] if step.secret else []
 
@@ -87,7 +88,8 @@ class Report:
             raise FileExistsError(f"{self.path} exists, and is not a VGA report. Give another name.")
 
     def _test(self, name: str, test: _Test, first: bool) -> str:
-        steps, typed = [], []
+        steps = []
+        typed: list[Secret] = []
         for step, screen in test.steps:
             # A field's place means something only in the test that typed there, and from then on.
             secrets = [*(Secret(secret.text) for secret in self._secrets), *typed]

@@ -38,9 +38,12 @@ class PlaywrightDriver:
         return float(self._page.evaluate("devicePixelRatio * visualViewport.scale"))
 
     def tap(self, at: Point) -> None:
-        if self._has_touch:
+        try:
             self._page.touchscreen.tap(*at)
-        else:
+        except Error as error:
+            # A context does not tell whether it was made with `has_touch`.
+            if "hasTouch" not in error.message:
+                raise
             self._page.mouse.click(*at)
 
     def hold(self, at: Point, seconds: float) -> None:
@@ -79,14 +82,12 @@ class PlaywrightDriver:
             self._page.keyboard.press("Enter")
 
     @cached_property
-    def _has_touch(self) -> bool:
-        return bool(self._page.evaluate("'ontouchstart' in window"))
-
-    @cached_property
     def _finger(self) -> CDPSession | None:
         """Playwright's touchscreen can only tap. Chromium's own protocol can also hold and move."""
+        if not self._page.evaluate("navigator.maxTouchPoints"):
+            return None
         try:
-            return self._page.context.new_cdp_session(self._page) if self._has_touch else None
+            return self._page.context.new_cdp_session(self._page)
         except Error:
             return None
 

@@ -64,6 +64,7 @@ def test_an_image_is_listed_marked_and_asked_about(url, tmp_path):
     talk(conversation, "--url", url)
 
 
+@pytest.mark.slow
 def test_a_named_device_gets_the_actions(url, adb, example):
     async def conversation(call, tools):
         assert tools.keys() - LOOKS == {"tap", "long_press", "type", "press", "swipe", "scroll_to", "wait"}

@@ -85,6 +85,7 @@ def test_no_device(phone): ...
     assert not list(tmp_path.glob("*.html"))
 
 
+@pytest.mark.slow
 def test_a_file_that_is_not_a_report_is_kept(tmp_path):
     done = run(tmp_path, SUITE, "--vga-report", "test_app.py")
     assert done.returncode == pytest.ExitCode.USAGE_ERROR and "is not a VGA report" in done.stderr
