@@ -23,7 +23,12 @@ DOCKERFILE = (ROOT / "Dockerfile").read_text()
 # What the gateway's image runs: `vga serve`, `vga engine --gpu`, `vga models` and `vga ask --url`.
 ENTRY_POINTS = ["app.cli.serve", "app.cli.models", "app.cli.ask"]
 # Imported only for the local engine and `vga engine --cpu`.
-NEVER_IN_FRONT_OF_VLLM = ["app.engines.local.model", "app.engines.local.sampling", "app.engines.hardware"]
+NEVER_IN_FRONT_OF_VLLM = [
+    "app.engines.local.model",
+    "app.engines.local.sampling",
+    "app.engines.hardware",
+    "vga_client.phone",
+]
 COME_WITH_OTHERS = {"starlette", "pydantic-core", "yarl"}
 FOUND_WITHOUT_AN_IMPORT = {"rapidocr", "python-multipart"}  # Model files, and Starlette's form parser.
 
