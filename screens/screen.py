@@ -9,6 +9,7 @@ from screens.hierarchy import Hierarchy
 from screens.image import Pixels, Screenshot
 from screens.perception.document import Document, Element
 from screens.perception.fusion import Fusion, fuse
+from screens.perception.looks import is_blank
 from screens.perception.networks.detector import look
 from screens.perception.reading import finished, read_document
 from screens.perception.regions import BoxIndex
@@ -45,7 +46,7 @@ class _Pixels:
                 sight = look(pixels)
                 lines = without_icons(between_frames(raw, sight.controls), sight.icons)
                 document = read_document(pixels, lines, sight)
-                document = replace(document, blank=all(element.system for element in document.elements))
+                document = replace(document, blank=is_blank(pixels))
                 unread = [line.box for line in lines if not line.text]
                 self._read = tuple(line for line in lines if line.text), unread, document
             return self._read

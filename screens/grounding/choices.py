@@ -95,6 +95,6 @@ def _sets(resolution: Resolution, valued: bool) -> Iterator[tuple[float, tuple[S
         chance = prod(chances[i] if inside else 1 - chances[i] for i, inside in pairs)
         if chance > _UNLIKELY:
             yield (
-                rest * chance,
+                rest * float(chance),
                 tuple(seen[i] for i in sorted(settled.union(i for i, inside in pairs if inside))),
             )

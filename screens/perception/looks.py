@@ -13,6 +13,7 @@ from screens.perception.regions import Mask, crop, grown
 
 _VISIBLE = 8  # The least difference in a channel that shows as an edge.
 _INKED = 24
+_SYSTEM_BAR = 0.135  # Of the short side.
 _MAX_DISC = 72  # In working pixels: a large floating button.
 
 
@@ -62,6 +63,18 @@ def of_picture(pixels: Pixels, box: Box) -> Looks:
     color, background = median(patch.reshape(-1, 3)), color_name(surround(crop(pixels, grown(box, 4))))
     name = color_name(color) if (contrast(patch, color) < 40).mean() > 0.6 else ""
     return Looks(box, name if name != background else "", "", background, _outline(pixels, box, 4, _INKED))
+
+
+def is_blank(pixels: Pixels) -> bool:
+    """Whether all is one colour between the system's bars, which a secure window leaves in place."""
+    height, width = pixels.shape[:2]
+    bar = round(_SYSTEM_BAR * min(width, height))
+    side = bar * (width > height)
+    inside = pixels[bar : height - bar, side : width - side]
+    return bool(
+        np.ptp(inside[::8, ::8], axis=(0, 1)).max() <= _VISIBLE
+        and contrast(np.ascontiguousarray(inside), inside[0, 0].astype(np.float32)).max() <= _VISIBLE
+    )
 
 
 def inked(pixels: Pixels, box: Box, margin: int) -> Box:

@@ -22,7 +22,7 @@ def test_it_comes_to_serve_the_model_of_a_vllm_that_starts_later(tiny):
         error_of(client.get("/v1/models"), 401)
         client.headers["Authorization"] = "Bearer key"
         assert client.get("/healthz").json() == {"status": "ok"}
-        large = client.post("/v1/ask", content=bytes(2**23))
+        large = client.post("/v1/ask", json={"question": "Why?", "image": "A" * 2**23})
         for response in (client.get("/readyz"), client.get("/v1/models"), large):
             assert "cannot be reached" in error_of(response, 503)["message"]
             assert int(response.headers["Retry-After"]) > 0

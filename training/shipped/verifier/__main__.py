@@ -34,7 +34,7 @@ def train(
     data: Data,
     work: Annotated[Path, typer.Option(help="A folder for rendered screens, documents and checkpoints.")],
     encoder_steps: int = 2400,
-    steps: int = 10_000,
+    steps: int = 12_000,
 ) -> None:
     """Read the labelled screens, train the encoder and the resolver, and calibrate them. It resumes."""
     from training.shipped.verifier.encoding import train_encoder

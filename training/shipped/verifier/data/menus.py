@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from screens.language.words import spelling
+from screens.language.words import quotes, spelling
 from training.common.jsonfile import read_rows
-from training.shipped.verifier.data.notation import NotationError, parse_request
-from training.shipped.verifier.data.pages import LABELS, Page, sketched
+from training.shipped.verifier.data.notation import Clause, NotationError, Reference, Request, parse_request
+from training.shipped.verifier.data.pages import LABELS, Page, renumbered, sketched
 
 _LANGUAGES = ("zh", "zh", "zh", "ru", "ru", "de", "fr", "es", "hi", "hi", "ja", "ar", "ko", "pt")
 _ASKED = ("{}", "{}", "tap {}", "Open {}", "Select {}", "go to {}", "the {} option", "Press {}", "choose {}")
@@ -32,6 +33,54 @@ class Menus:
             if "en" in labels and len(labels["en"][0].split()) <= 5:
                 apps[row.fields["app"]].append(Concept(labels, []))
         self._apps = list(apps.values())
+        self._by_label: dict[str, list[Concept]] = defaultdict(list)
+        # Concepts without translations list related labels too. An English word is taken as English.
+        translated = [one for source in (*self._topics, *self._apps) for one in source if len(one.labels) > 1]
+        english = {spelling(label) for concept in translated for label in concept.labels["en"]}
+        for concept in translated:
+            for language, labels in concept.labels.items():
+                for label in map(spelling, labels):
+                    if language == "en" or label not in english:
+                        self._by_label[label].append(concept)
+
+    def renamed(self, page: Page, random: Random) -> list[Request]:
+        """Requests for a page's known labels, by their other names or in English."""
+        shown = [spelling(element.text) for element in page.document.elements]
+        known = [
+            (element, random.choice(self._by_label[label][:2]))
+            for element, label in zip(page.document.elements, shown, strict=True)
+            if label in self._by_label and shown.count(label) == 1 and element.role != "title"
+        ]
+        requests = []
+        for element, concept in random.sample(known, min(len(known), 3)):
+            names = [name for name in concept.labels["en"] if spelling(name) not in shown]
+            if names and (element.kind != "text" or element.group):
+                text = random.choice(_ASKED).format(random.choice(names))
+                requests.append(
+                    Request("locate", text, (Clause("one", "tap", False, (Reference(element.id),)),))
+                )
+        return requests
+
+    def translated(self, page: Page, random: Random) -> Page:
+        """With its known labels in another language. Requests that quote them, or claim them, are dropped."""
+        language, elements, changed = random.choice(_LANGUAGES), [], set()
+        for element in page.document.elements:
+            known = [c for c in self._by_label.get(spelling(element.text), ()) if language in c.labels]
+            if known and not element.value:
+                changed.add(element.id)
+                element = replace(element, text=random.choice(known[0].labels[language]))
+            elements.append(element)
+        kept = [
+            request
+            for request in page.requests
+            if not quotes(request.text)
+            and not any(
+                one.element in changed and (one.words or request.literals)
+                for clause in request.clauses
+                for one in clause.subject
+            )
+        ]
+        return renumbered(replace(page.document, elements=tuple(elements)), page.size, kept) if kept else page
 
     def pairs(self, random: Random, count: int) -> list[tuple[str, str]]:
         """Wordings with their labels. Neighbours come together, so that they must be told apart."""
@@ -71,7 +120,7 @@ class Menus:
                 lines.append(_row(random, number, random.choice(concept.labels[language])))
             target = str(number) if shown else "none"
             name = random.choice(concept.labels["en"])
-            if concept.goals and random.random() < 0.8:
+            if concept.goals and random.random() < 0.6:
                 line = f"tap| {random.choice(concept.goals)} | tap {target}"
             elif random.random() < 0.25:
                 line = f"{'T' if shown else 'F'}| {random.choice(_PRESENT).format(name)} | exists {target}"

@@ -11,7 +11,7 @@ from training.shipped.verifier.data.pages import Page, read_blocks, renumbered, 
 from training.shipped.verifier.data.templates import templated
 from training.shipped.verifier.data.variation import joined, misread, reworded, without_a_row
 
-_SHARES = {"sketched": 52, "real": 35, "rendered": 6, "concepts": 5, "translations": 2}
+_SHARES = {"sketched": 50, "real": 35, "rendered": 6, "concepts": 7, "translations": 2}
 _MAX_REQUESTS = 30
 
 
@@ -36,6 +36,7 @@ class Mixture:
         if random.random() < 0.12:
             page = without_a_row(page, random)
         written = random.sample(page.requests, min(len(page.requests), _MAX_REQUESTS))
+        written += self.menus.renamed(page, random)
         made = templated(page, random, 20 if source == "rendered" else 9)
         requests = [*written, *made, *filter(None, [joined([*written, *made], random)])]
         if not requests:
@@ -44,6 +45,7 @@ class Mixture:
         page = replace(
             page, requests=[reworded(one, Random(f"{one.text} {random.random() < 0.15}")) for one in requests]
         )
+        page = self.menus.translated(page, random) if random.random() < 0.15 else page
         return self._misread(page, random, 0.15) if not pages or random.random() < 0.3 else page
 
     def _misread(self, page: Page, random: Random, rate: float) -> Page:
