@@ -51,14 +51,14 @@ def scratch(parent: Path) -> Iterator[Path]:
             make_folders(parent)
             for other in parent.glob(f"{prefix}*"):
                 with suppress(OSError), _locked(other, fcntl.LOCK_NB):
-                    shutil.rmtree(other)
+                    _remove(other)
             folder = None
             # Another sweep can take a new folder in the moment before it is locked.
             while folder is None or not folder.exists():
                 folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
                 with suppress(FileNotFoundError):
                     stack.enter_context(_locked(folder))
-            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            stack.callback(_remove, folder)
             yield folder
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
@@ -66,6 +66,14 @@ def scratch(parent: Path) -> Iterator[Path]:
         raise OSError(
             f"The disk is full or over a limit at {parent} ({error.strerror}). Free some space and try again."
         ) from error
+
+
+def _remove(folder: Path) -> None:
+    """The file that makes a folder look like a checkpoint goes first, in case we are killed on the way."""
+    with suppress(OSError):
+        for config in folder.rglob("config.json"):
+            config.unlink()
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
