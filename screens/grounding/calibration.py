@@ -45,15 +45,17 @@ class Calibration(BaseModel):
 
 def signals(weighed: Weighed) -> dict[str, float]:
     chances, opinion = weighed.chances, odds(weighed.holds)
-    judged = chances["open"]
+    judged, missing = chances["open"], chances["missing"]
     return {
         "bias": 1,
         "supported": odds(chances["true"] + chances["absent"] + judged * weighed.holds),
-        "contradicted": odds(chances["false"] + judged * (1 - weighed.holds)),
+        "contradicted": odds(chances["false"] + missing + judged * (1 - weighed.holds)),
         "opinion": (1 - judged) * opinion,
         "opinion_alone": judged * opinion,
         "judged": judged,
         "absent": chances["absent"],
+        "missing": missing,
+        "margin": chances["true"] - chances["false"],
     }
 
 

@@ -63,5 +63,7 @@ def _of_clause(clause: Weighed, chance: float, calibration: Calibration) -> Outc
         reason = f"By the meaning of what the screen shows, it is {'so' if truth else 'not so'}."
         return likeliest._replace(truth=truth, reason=reason)
     if truth is False and likeliest.truth is None:
-        return clause.outcomes.get("false", likeliest)._replace(truth=False, basis="open")
+        return clause.outcomes.get("false", clause.outcomes.get("missing", likeliest))._replace(
+            truth=False, basis="open"
+        )
     return likeliest if likeliest.truth is None else likeliest._replace(truth=None, reason=_UNCLEAR)

@@ -28,7 +28,7 @@ class Weighed(NamedTuple):
     """One clause. The chances sum to less than 1, and what is missing is doubt."""
 
     chances: dict[str, float]
-    """Of `true`, of `absent` (true because something is not there), of `false`, and of `open`."""
+    """Of `true`, `false` and `open`, and of `absent` and `missing`: true or false as a thing is not there."""
     holds: float
     """The resolver's own opinion."""
     outcomes: dict[str, Outcome]
@@ -80,7 +80,7 @@ class Verifier:
 
     def weigh(self, screen: Screen, readings: tuple[Clause, ...]) -> Weighed:
         plain = self.resolver.resolve(screen, readings[0].text)
-        chances = dict.fromkeys(("true", "absent", "false", "open", "unknown"), 0.0)
+        chances = dict.fromkeys(("true", "absent", "false", "missing", "open", "unknown"), 0.0)
         best: dict[str, tuple[float, Outcome]] = {}
         for clause in readings:
             resolution = self.resolver.resolve(screen, without_value(clause)) if clause.claimed else plain
@@ -167,7 +167,9 @@ def _meanings(resolution: Resolution, task: Task, clause: Clause) -> Iterator[tu
 def _tally_of(outcome: Outcome) -> str:
     if outcome.truth is None:
         return "open" if outcome.basis == "open" else "unknown"
-    return "false" if not outcome.truth else "absent" if outcome.basis == "absent" else "true"
+    if outcome.basis == "absent":
+        return "absent" if outcome.truth else "missing"
+    return "true" if outcome.truth else "false"
 
 
 def _pooled(keyed: Iterable[tuple[Hashable, Candidate]]) -> list[Candidate]:

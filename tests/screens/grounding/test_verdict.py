@@ -21,7 +21,9 @@ SURE_YES = Opinion(9, passes_above=2)
 
 
 def weighed(holds=0.6, **chances):
-    return Weighed(dict.fromkeys(OUTCOMES, 0) | chances, holds, {name: OUTCOMES[name] for name in chances})
+    return Weighed(
+        dict.fromkeys([*OUTCOMES, "missing"], 0) | chances, holds, {name: OUTCOMES[name] for name in chances}
+    )
 
 
 def verdict(*clauses, opinion=None, calibration=CALIBRATION, **query):

@@ -64,7 +64,9 @@ def test_training_sees_what_serving_sees(model, job, single):
     served = encoder.prompter.build([Turn("user", (picture,)), Turn("user", (question,))], 4096)
     assert ids[: answers[0]].tolist() == served.token_ids
 
-    wanted = LocalModel(ServedModel(resolve(str(model)), encoder.prompter))._image_features(served.views[0], "")
+    wanted = LocalModel(ServedModel(resolve(str(model)), encoder.prompter))._image_features(
+        served.views[0], ""
+    )
     tower, trainable = prepare(
         load_network(model, wanted.dtype), model, job.config, "cpu", job.folder / "new"
     )

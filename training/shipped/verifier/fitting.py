@@ -11,7 +11,7 @@ from screens.grounding.verifier import Weighed
 from screens.language.query import Query
 
 # Each is stricter than what we promise, since other apps and other people's wording are harder.
-_FALSE_PASSES, _FALSE_FAILURES = 0.012, 0.035
+_FALSE_PASSES, _FALSE_FAILURES = 0.016, 0.035
 _PRECISION = {"locate": 0.975, "answer": 0.96}
 _AGREED = 0.3
 
@@ -61,7 +61,7 @@ def fit(statements: Sequence[Statement], taps: Sequence[Attempt], answers: Seque
 
 def _thresholds(attempts: Sequence[Attempt], precision: float) -> Thresholds:
     chance, score, none, absent = (np.array(column) for column in zip(*attempts, strict=True))
-    cuts = np.arange(0.3, 1, 0.01).round(2).tolist()
+    cuts = np.arange(0.3, 0.955, 0.01).round(2).tolist()
     # Many cuts score nearly alike, so a slight pull toward one half decides between them.
     lacking = max(cuts, key=lambda cut: np.where(none >= cut, absent, score).mean() - abs(cut - 0.5) / 50)
     given = none < lacking
