@@ -23,7 +23,7 @@ Q: How do I pay?
 A: Tap the blue "Pay" button.
 Q: What is the title?
 A: It is "Welcome", at the top.
-Q: Tap the pizza toppings
+Q: Book a flight to Oslo
 A: There is no such control here.
 """
 LINES = 'It signs you in.\n\n1. The "Continue" button at <0.5, 0.55> sends the form.'

@@ -93,7 +93,7 @@ def test_the_question_says_what_a_bare_answer_is_about(index):
 def test_a_miss_that_is_really_present_is_dropped(index):
     nothing = "There is no such control on this screen."
     assert verify(index, Exchange("How do I continue?", nothing), miss=True).faults[0].cause == "present"
-    assert verify(index, Exchange("Tap the pizza toppings", nothing), miss=True).answer == nothing
+    assert verify(index, Exchange("Book a flight to Oslo", nothing), miss=True).answer == nothing
 
 
 def test_a_tap_must_be_on_what_the_question_means(index):
