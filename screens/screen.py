@@ -46,7 +46,11 @@ class _Pixels:
                 sight = look(pixels)
                 lines = without_icons(between_frames(raw, sight.controls), sight.icons)
                 document = read_document(pixels, lines, sight)
-                document = replace(document, blank=is_blank(pixels))
+                # An app may write where the navigation bar usually is, but not where the status bar is.
+                written = any(
+                    e.text and not e.system and 2 * e.box.y1 > len(pixels) for e in document.elements
+                )
+                document = replace(document, blank=not written and is_blank(pixels))
                 unread = [line.box for line in lines if not line.text]
                 self._read = tuple(line for line in lines if line.text), unread, document
             return self._read

@@ -138,7 +138,7 @@ class Verifier:
         resolution = self.resolver.resolve(screen, question)
         layout, found, guides, unanswered = resolution.layout, [], [], 0.0
         for form, chance, choice in _meanings(resolution, "answer", Clause(question)):
-            if form.test in ("guide", "explain"):
+            if form.test == "explain" or (form.test == "guide" and choice.subject):
                 unanswered += chance
                 guides += [
                     Candidate(chance, one.text, (one,)) for one in choice.subject if form.test == "guide"

@@ -7,6 +7,7 @@ import pytest
 from screens.geometry import Box
 from tests.support.devices import PLACE_ORDER
 from tests.support.drawn import Drawing, account, dump, node, row_y, sign_in, with_dialog
+from tests.support.images import labels
 from vga_client import DriverError, Phone, StepFailed
 
 BUTTON, NOTE, SWITCH = "the Place order button", "the Delivery note field", "the Round up switch"
@@ -48,8 +49,9 @@ def test_a_failure_says_what_was_expected_what_was_seen_and_why(android):
     assert heading == "Seen:" and any("Margherita pizza" in line for line in seen)
 
 
-def test_a_null_verdict_never_passes(android):
-    statement = "The pizza tastes good"
+def test_a_null_verdict_never_passes(android, adb):
+    statement = "No error is shown"
+    adb.show(labels({}, (1080, 1920)))  # A secure window gives a blank screenshot, which proves nothing.
     assert android.look().ask(statement, "check").verdict is None
     with pytest.raises(StepFailed, match="unverified"):
         android.wait(statement, timeout=0)
