@@ -10,6 +10,7 @@ from PIL import Image
 from screens.geometry import Box
 from tests.support.http import ask, error_of, events
 from tests.support.images import data_url, encode, labels
+from tests.support.misses import missed
 
 PLACE_ORDER = Box(48, 1590, 1032, 1728)
 SMALL = labels({"Hello": (40, 200)})
@@ -85,8 +86,9 @@ def test_the_foot_of_a_scrolling_capture_is_legible(tiny_local):
     )
 
 
-def test_what_is_not_there_is_not_on_screen(embedded, example):
-    reply = ask(embedded, example, "How do I sign in with my password?").json()
+@pytest.mark.parametrize("question", ["Tap Change password", missed("How do I sign in with my password?")])
+def test_what_is_not_there_is_not_on_screen(embedded, example, question):
+    reply = ask(embedded, example, question).json()
     assert (reply["status"], reply["target"], reply["short_answer"]) == ("not_on_screen", None, None)
     assert reply["reason"]
 

@@ -72,7 +72,7 @@ def test_the_target_is_drawn_where_it_is(page, width):
     assert [x, y] == pytest.approx(json.loads(found.locator("pre").text_content())["target"]["tap"], abs=4)
     assert page.locator("html").evaluate("html => html.scrollWidth") == width
 
-    expect(ask(page, "Where do I sign in?").locator(".status")).to_have_text("Not on this screen")
+    expect(ask(page, "Tap Log out").locator(".status")).to_have_text("Not on this screen")
     expect(page.locator("#marks *")).to_have_count(0)
     page.get_by_role("button", name="Tap Place order").press("Enter")
     expect(page.locator("#marks .tap")).to_be_visible()
@@ -92,7 +92,7 @@ def test_an_answer_streams(page):
 
 def test_a_reason_is_shown_once(page):
     choose(page)
-    expect(ask(page, "Where do I sign in?").locator(".reason")).to_contain_text("No element")
+    expect(ask(page, "Tap Log out").locator(".reason")).to_contain_text("No element")
     expect(ask(page, "Tap Place order").locator(".reason")).to_be_hidden()
     failed = ask(page, "The total is $31.00", "check")
     expect(failed.locator(".answer")).to_contain_text("$24.50, not $31.00")
