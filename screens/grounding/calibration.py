@@ -20,7 +20,7 @@ class Thresholds(BaseModel):
     agreed: float
     """Enough where a model, which saw the screen by itself, says the same."""
     absent: float
-    """From this chance that nothing is meant, the reply says so."""
+    """From this `Candidates.lacking`, the reply says that it is not on the screen."""
     slope: float
     offset: float
 

@@ -54,6 +54,11 @@ class Candidates(NamedTuple):
         return sum(candidate.chance for candidate in self.ranked if candidate.text is None)
 
     @property
+    def lacking(self) -> float:
+        """The chance of none against the best alone, since many weak guesses are no better than one."""
+        return self.none / (self.none + self.best.chance) if self.best else 1
+
+    @property
     def best(self) -> Candidate | None:
         """The likeliest that is on the screen."""
         return next((candidate for candidate in self.ranked if candidate.text is not None), None)

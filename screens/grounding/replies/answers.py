@@ -34,7 +34,7 @@ def answer(
     follows: bool,
 ) -> Grounded:
     layout, candidates = verifier.layout(screen), verifier.answer(screen, question)
-    best = candidates.best if candidates.none < limits.absent else None
+    best = candidates.best if candidates.lacking < limits.absent else None
     explain = candidates.open > _LIKELY
 
     def answered(chosen: Candidate, enough: float, agreeing: Proposal | None = None) -> Finding:

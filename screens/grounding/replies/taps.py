@@ -27,7 +27,7 @@ def locate(
     if proposal and spot and (held := _held(layout, limits, screen, request, candidates, proposal, spot)):
         return Grounded(held)
     best = candidates.best
-    if not best or candidates.none >= limits.absent:
+    if not best or candidates.lacking >= limits.absent:
         return Grounded(absent(screen, request), False)
     index = best.seen[0].element
     doubt = _obstacle(layout, index, request)

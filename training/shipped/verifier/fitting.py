@@ -29,7 +29,7 @@ class Attempt(NamedTuple):
     score: float
     """Of the likeliest element, from 0 to 1."""
     none: float
-    """The chance that nothing is meant."""
+    """The chance that nothing is meant, against that element."""
     absent: bool
 
 
@@ -61,11 +61,13 @@ def fit(statements: Sequence[Statement], taps: Sequence[Attempt], answers: Seque
 
 def _thresholds(attempts: Sequence[Attempt], precision: float) -> Thresholds:
     chance, score, none, absent = (np.array(column) for column in zip(*attempts, strict=True))
-    cuts = np.arange(0.3, 0.955, 0.01).round(2).tolist()
+    cuts = np.arange(0.05, 0.955, 0.01).round(2).tolist()
     # Many cuts score nearly alike, so a slight pull toward one half decides between them.
     lacking = max(cuts, key=lambda cut: np.where(none >= cut, absent, score).mean() - abs(cut - 0.5) / 50)
     given = none < lacking
-    sure = next((cut for cut in cuts[20:] if score[given & (chance >= cut)].mean() >= precision), cuts[-1])
+    sure = next(
+        (cut for cut in cuts if cut >= 0.5 and score[given & (chance >= cut)].mean() >= precision), cuts[-1]
+    )
     slope, offset = _logistic([[odds(one), 1] for one in chance[given]], (score[given] > 0.5).tolist())
     return Thresholds(sure=sure, agreed=_AGREED, absent=lacking, slope=slope, offset=offset)
 

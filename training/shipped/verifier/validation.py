@@ -41,4 +41,4 @@ def attempts(data: Path, open_screen: Open) -> tuple[list[Statement], list[Attem
 
 
 def _attempt(found: Candidates, score: float, absent: bool) -> Attempt:
-    return Attempt(found.best.chance if found.best else 0, float(score), found.none, absent)
+    return Attempt(found.best.chance if found.best else 0, float(score), found.lacking, absent)
