@@ -109,7 +109,7 @@ def _carets(ink: Mask) -> NDArray[np.bool_]:
         return solid & False
     bottoms = tall - ink[::-1, rest].argmax(axis=0)
     above = ink[:, rest].any(axis=1).argmax()
-    if np.quantile(bottoms, 0.7) > 0.9 * tall or above < 0.03 * tall:
+    if np.quantile(bottoms, 0.7) > 0.9 * tall or above < 0.1 * tall:
         return solid & False
     # Of two, as in a pair of brackets or a frame, one is taken now and the other next time.
     solid[inked[reach] :] &= not solid[: inked[reach]].any()

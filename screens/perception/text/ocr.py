@@ -64,9 +64,9 @@ def _apart(line: Line) -> list[Line]:
 
 
 def _without_symbols(lines: list[Line]) -> list[Line]:
-    """Drops icons read as symbols, or as ideographs on a screen that is not written in them."""
+    """Drops a cursor read as |, and icons read as symbols or as ideographs among none."""
     written = sum(map(len, re.findall(f"[{_IDEOGRAPHS}]{{2,}}", " ".join(line.text for line in lines))))
-    junk = f"[\\s{_SYMBOLS}{'' if written >= 4 else _IDEOGRAPHS}]*+"
+    junk = f"[\\s|{_SYMBOLS}{'' if written >= 4 else _IDEOGRAPHS}]*+"
     kept = []
     for line in lines:
         # A chevron ends many rows.

@@ -10,7 +10,9 @@ from training.shipped.labelled import fold
 
 @pytest.mark.slow
 def test_no_screen_of_fold_0_is_taught(tmp_path):
-    names = [json.loads(line)["image"] for line in (CONFIGS.parent / "labels" / "part-0.jsonl").open()][:9]
+    names = [json.loads(line)["image"] for line in (CONFIGS.parent / "shipped/labels/part-0.jsonl").open()][
+        :9
+    ]
     (screens := tmp_path / "screens").mkdir()
     for name in names:
         (screens / name).write_bytes((CONFIGS / "smoke" / "order.png").read_bytes())
