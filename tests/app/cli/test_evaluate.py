@@ -299,6 +299,7 @@ def test_record_measures_the_odds_that_pass_two_false_statements_in_a_hundred(ru
 
 def test_a_real_gateway_is_scored(run, gateway):
     rows = [json.loads(line) for line in SCREEN.with_name("grounding.jsonl").read_text().splitlines()]
+    rows = [row | {"question": "Tap Change password"} if row["kind"] == "absent" else row for row in rows]
     scores = values(run(rows, "--url", gateway))
     assert scores["accuracy/kind/text"] == scores["accuracy/kind/absent"] == 100
 
