@@ -16,7 +16,7 @@ from model_store.store import Store
 from tests.training.evaluation.scripted import SCREEN, scripted, write_dataset
 from tests.training.fac.support import vga
 
-TAPS = [json.loads(line) for line in SCREEN.with_name("grounding.jsonl").read_text().splitlines()][::5]
+TAPS = [json.loads(line) for line in SCREEN.with_name("grounding.jsonl").read_text().splitlines()][::2]
 ANSWERS = [
     {"question": "What is the total?", "answers": ["$24.50"]},
     {"question": "What does the large button at the bottom say?", "answers": ["Place order"]},

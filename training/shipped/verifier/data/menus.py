@@ -38,8 +38,8 @@ class Menus:
         translated = [one for source in (*self._topics, *self._apps) for one in source if len(one.labels) > 1]
         english = {spelling(label) for concept in translated for label in concept.labels["en"]}
         for concept in translated:
-            for language, labels in concept.labels.items():
-                for label in map(spelling, labels):
+            for language, names in concept.labels.items():
+                for label in map(spelling, names):
                     if language == "en" or label not in english:
                         self._by_label[label].append(concept)
 
