@@ -56,11 +56,17 @@ def _marks(element: LabelledElement) -> list[Part]:
     return [*glyphs, Part("frame", element.frame)] if element.frame and framed else glyphs
 
 
-def varied(sample: Sample, zoom: float, random: np.random.Generator) -> tuple[Pixels, float, list[Part]]:
+def stored(sample: Sample) -> tuple[Pixels, float]:
+    """Its pixels, and their scale."""
+    return np.array(Image.open(io.BytesIO(sample.jpeg))), working_scale(sample.screen.size) * _STORED_ZOOM
+
+
+def varied(
+    sample: Sample, pixels: Pixels, zoom: float, random: np.random.Generator
+) -> tuple[Pixels, float, list[Part]]:
     """The pixels near the working size, their scale, and the parts with their colours changed alike."""
     size, elements = sample.screen.size, sample.screen.elements
     scale = working_scale(size) * zoom
-    pixels = np.asarray(Image.open(io.BytesIO(sample.jpeg)))
     blur = cv2.INTER_AREA if random.random() < 0.3 else cv2.INTER_LINEAR
     pixels = cv2.resize(pixels, (round(size[0] * scale), round(size[1] * scale)), interpolation=blur)
     matrix = np.eye(3, 4, dtype=np.float32)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,15 @@ from training.shipped.checkpoints import BFLOAT16, Run
 from training.shipped.perception.detector import Detector
 from training.shipped.perception.losses import detector_losses, relation_losses
 from training.shipped.perception.relations import RelationModel
-from training.shipped.perception.samples import ZOOMS, Sample, varied
+from training.shipped.perception.retouching import retouched, toggle_patches
+from training.shipped.perception.samples import ZOOMS, Sample, stored, varied
 from training.shipped.perception.targets import FALSE, IGNORED, cell_targets, part_targets, shown_parts
 from vga_common.pins import DETECTOR_BACKBONE, pinned_file
 
 _BATCH = 4
 _RATE = 1.2e-3
-_REAL_SHARE = 0.35
+_REAL_SHARE = 0.42
+_PATCHED = 800  # rendered screens, whose toggles are painted onto real ones
 _REAL_FROM = 0.125  # of the run; the few real screens are worth more once the basics are learnt
 _OWN_DETECTIONS_FROM = 0.2  # of the run; before that, the detector's findings are mostly noise
 
@@ -95,19 +98,32 @@ def _losses(
     return detector_losses(outputs, batch.cells) | relation_losses(answers.float(), links.float(), padded)
 
 
+def _worth(sample: Sample) -> int:
+    """A real screen is drawn more often for each rare thing on it."""
+    elements = sample.screen.elements
+    rare = ((e.checked is not None, e.kind == "field", not e.enabled, e.covered) for e in elements)
+    return 2 + sum(map(any, zip(*rare, strict=True)))
+
+
 def _batches(samples: Sequence[Sample], done: int, steps: int) -> Iterator[_Batch]:
     """Screens of one shape go together, so that little time goes on padding."""
     real = np.array([sample.real for sample in samples])
-    mixed = np.where(real, _REAL_SHARE / max(real.sum(), 1), (1 - _REAL_SHARE) / max((~real).sum(), 1))
+    worth = real * np.array([_worth(sample) for sample in samples])
+    patches = toggle_patches([*compress(samples, real), *list(compress(samples, ~real))[:_PATCHED]])
+    mixed = np.where(
+        real, _REAL_SHARE * worth / max(worth.sum(), 1), (1 - _REAL_SHARE) / max((~real).sum(), 1)
+    )
     shapes = np.log([sample.screen.size[1] / sample.screen.size[0] for sample in samples])
 
     def make(step: int) -> _Batch:
         random = np.random.default_rng([0, step])
         chances = mixed * (~real | (step >= _REAL_FROM * steps))
         alike = chances * (np.abs(shapes - random.choice(shapes, p=chances / chances.sum())) < 0.08)
-        chosen = [samples[i] for i in random.choice(len(samples), _BATCH, p=alike / alike.sum())]
+        drawn = [samples[i] for i in random.choice(len(samples), _BATCH, p=alike / alike.sum())]
+        pictures = [retouched(one, patches, random) if one.real else (one, stored(one)[0]) for one in drawn]
+        chosen = [sample for sample, _ in pictures]
         zoom = random.choice(ZOOMS)
-        images, scales, parts = zip(*(varied(sample, zoom, random) for sample in chosen), strict=True)
+        images, scales, parts = zip(*(varied(*picture, zoom, random) for picture in pictures), strict=True)
         height, width = (-(-max(image.shape[axis] for image in images) // 32) * 32 for axis in (0, 1))
         padded = [
             cv2.copyMakeBorder(i, 0, height - len(i), 0, width - i.shape[1], cv2.BORDER_REPLICATE)
