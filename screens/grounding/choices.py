@@ -1,6 +1,6 @@
 """The ways in which a clause's references may be meant, each with its chance."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import product
 from math import prod
 from typing import NamedTuple, get_args
@@ -38,6 +38,8 @@ def choices(resolution: Resolution, form: Form) -> Iterator[Choice]:
     subjects = (
         _single(resolution, resolution.subject, valued) if form.scope == "one" else _sets(resolution, valued)
     )
+    if form.scope == "count":
+        subjects = ((chance, _once_each(resolution.layout, seen)) for chance, seen in subjects)
     others = (
         list(_single(resolution, resolution.other, form.test in _VALUED)) if form.against == "element" else []
     )
@@ -52,6 +54,15 @@ def choices(resolution: Resolution, form: Form) -> Iterator[Choice]:
 def whole(layout: Layout, index: int) -> Seen:
     element = layout.elements[index]
     return Seen(index, element.text or element.name)
+
+
+def _once_each(layout: Layout, seen: tuple[Seen, ...]) -> tuple[Seen, ...]:
+    """A row's title and its subtitle are one thing."""
+    firsts: dict[Hashable, Seen] = {}
+    for one in seen:
+        row = layout.elements[one.element].kind == "text" and layout.rows[one.element]
+        firsts.setdefault(row or one, one)
+    return tuple(firsts.values())
 
 
 def _single(

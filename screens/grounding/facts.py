@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from rapidfuzz.distance import Indel
 
+from screens.geometry import Box
 from screens.grounding.choices import Seen, whole
 from screens.grounding.layout import Layout
 from screens.language.amounts import Amount, amount, pieces
@@ -23,13 +24,40 @@ _MISREAD = 0.8
 def bearer(layout: Layout, index: int, state: State) -> int:
     """The element that has the state. "Wi-Fi is on" is about the switch in the row of that label."""
     kinds = {"on": TOGGLES, "enabled": _CONTROLS, "filled": ("field",)}[state]
-    if layout.elements[index].kind not in ("text", "image") or layout.elements[index].selected is not None:
+    element = layout.elements[index]
+    # The label of a toggle is now and then taken for a button.
+    wording = element.kind in ("text", "image") or (element.kind == "button" and state == "on")
+    if not wording or element.selected is not None:
         return index
     labelled = [i for i, label in enumerate(layout.labels) if label == index]
-    for near in (labelled, layout.mates(index)):
+    for near in (labelled, layout.mates(index), _unclaimed_beside(layout, index)):
         if len(found := [i for i in near if layout.elements[i].kind in kinds]) == 1:
             return found[0]
     return index
+
+
+def _unclaimed_beside(layout: Layout, index: int) -> list[int]:
+    """Its neighbours on the same line that have no label and no row."""
+    element = layout.elements[index]
+    return [
+        i
+        for i in (index - 1, index + 1)
+        if 0 <= i < len(layout.elements) and layout.labels[i] is None and len(layout.mates(i)) == 1
+        if layout.elements[i].layer == element.layer
+        and _is_level(element.content, layout.elements[i].content)
+    ]
+
+
+def _is_level(a: Box, b: Box) -> bool:
+    return a.intersect(b).height > 0.5 * min(a.height, b.height)
+
+
+def is_dark(layout: Layout) -> bool | None:
+    """Whether the theme is dark, by what its writing stands on. None if that is mixed."""
+    written = [e for e in layout.elements if e.kind == "text" and e.layer == "app"]
+    dark = sum(e.background == "black" or (e.background == "gray" and e.ink == "white") for e in written)
+    light = sum(e.background == "white" or (e.background == "gray" and e.ink == "black") for e in written)
+    return dark > light if abs(dark - light) > len(written) / 2 else None
 
 
 def state_of(layout: Layout, index: int, state: State) -> bool | None:
@@ -38,7 +66,7 @@ def state_of(layout: Layout, index: int, state: State) -> bool | None:
         return element.enabled
     if state == "filled":
         return None if element.value is None else bool(element.value)
-    return element.checked if element.kind in TOGGLES else element.selected
+    return element.checked if element.kind in TOGGLES else layout.chosen[index]
 
 
 def stands(first: Element, place: Place, second: Element) -> bool | None:
@@ -46,12 +74,11 @@ def stands(first: Element, place: Place, second: Element) -> bool | None:
     if first.id == second.id:
         return None
     a, b = first.content, second.content
-    level = a.intersect(b).height > 0.5 * min(a.height, b.height)
     stacked = a.intersect(b).width > 0.5 * min(a.width, b.width)
     if place in ("before", "after"):
         return (first.id < second.id) == (place == "before")
     if place in ("above", "below"):
-        return not level and (a.center[1] < b.center[1]) == (place == "above")
+        return not _is_level(a, b) and (a.center[1] < b.center[1]) == (place == "above")
     return not stacked and (a.center[0] < b.center[0]) == (place == "left")
 
 
@@ -111,11 +138,13 @@ class Writing:
         self._spellings = [spelling(text) for text in self._texts]
         self._whole = set(self._spellings)
         self._symbols: dict[Hashable, set[str]] = defaultdict(set)
-        for text in self._texts:
+        self._holders: dict[Hashable, set[int]] = defaultdict(set)
+        for index, text in enumerate(self._texts):
             for number, piece in zip(numbers(text), pieces(text, self._comma), strict=True):
                 scaled = [piece.value / piece.size] if piece and piece.size else []
                 for key in (self._key(number, self._comma), *scaled):
                     self._symbols[key].add(number.symbol[-1:])
+                    self._holders[key].add(index)
 
     def holder(self, phrase: str) -> Seen | None:
         """The first element that has the phrase."""
@@ -124,6 +153,15 @@ class Writing:
             if wanted in spelt and (at := find(phrase, self._texts[index])):
                 return Seen(index, self._texts[index][slice(*at)])
         return None
+
+    def holders(self, phrase: str) -> list[int]:
+        """The elements that have the phrase, or else all of its numbers."""
+        wanted = spelling(phrase)
+        spelt = [
+            i for i, text in enumerate(self._spellings) if wanted in text and find(phrase, self._texts[i])
+        ]
+        having = [self._holders.get(self._key(number, False), set()) for number in numbers(phrase)]
+        return spelt or (sorted(set.intersection(*having)) if having else [])
 
     def tells_apart(self, shown: str, claimed: str) -> bool:
         """Whether the claim is what another element says, and so no mere rewording of what is shown."""

@@ -1,15 +1,18 @@
 """From what the verifier makes of a request, and what a model proposes, to the reply."""
 
-from screens.grounding import calibration
 from screens.grounding.finding import Grounded, finding, target_of
 from screens.grounding.proposal import Proposal
 from screens.grounding.replies.answers import answer
 from screens.grounding.replies.taps import locate
 from screens.grounding.replies.wording import CANNOT_TELL, UNREADABLE, is_legible, referents, status, unusable
+from screens.grounding.trust import calibration
+from screens.grounding.trust.signals import of_clause
 from screens.grounding.verdict import Opinion, decide
 from screens.grounding.verifier import Verifier
 from screens.language.query import Query
 from screens.screen import Screen
+
+_LEANING = 0.15
 
 
 class Grounder:
@@ -33,22 +36,29 @@ class Grounder:
             and not (proposal and proposal.sent)
             and (query := self.verifier.parse(question)).task == "check"
         ):
-            checked = self.check(screen, query).finding
-            if checked.verdict is not None or not proposal:
-                return Grounded(checked.model_copy(update={"verdict": None}), checked.verdict is not None)
+            checked = self.check(screen, query, guess=True).finding
+            if checked.short_answer or not proposal:
+                return Grounded(checked.model_copy(update={"verdict": None}), bool(checked.short_answer))
         return unusable(screen) or answer(self.verifier, limits, screen, question, proposal, follows)
 
-    def check(self, screen: Screen, query: Query, opinion: Opinion | None = None) -> Grounded:
+    def check(
+        self, screen: Screen, query: Query, opinion: Opinion | None = None, guess: bool = False
+    ) -> Grounded:
+        """`guess` answers a question that has no verdict with the likelier word, as `unverified`."""
         if nothing := unusable(screen):
             return nothing
         clauses = [self.verifier.weigh(screen, readings) for readings in query.clauses]
-        verdict = decide(query, clauses, self.calibration, opinion)
+        chances = [calibration.chance_of(self.calibration.clause, of_clause(clause)) for clause in clauses]
+        verdict = decide(query, clauses, chances, self.calibration, opinion)
         truth, reason, seen, basis = verdict.outcome
         reason = reason[0].upper() + reason[1:]
         absent = any(clause.chances["absent"] > 0.5 for clause in clauses) if truth else basis == "absent"
         if absent and not is_legible(screen, query.clauses[0][0].text):
             truth, reason = None, UNREADABLE
         targets = [target_of(screen, one, max(verdict.chance, 1 - verdict.chance)) for one in referents(seen)]
+        if truth is None and guess and reason != UNREADABLE and abs(verdict.chance - 0.5) > _LEANING:
+            word = "yes" if verdict.chance > 0.5 else "no"
+            return Grounded(finding(f"Probably {word}.", word, "unverified", reason, targets))
         if truth is None:
             return Grounded(finding(CANNOT_TELL, None, "unverified", reason, targets), basis != "open")
         word = "Yes" if truth else "No"

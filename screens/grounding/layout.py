@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from screens.language.numbers import writes_commas
-from screens.perception.document import Document, Element, Group, GroupKind
+from screens.perception.document import TOGGLES, Document, Element, Group, GroupKind
 
 _SERIES: tuple[GroupKind, ...] = ("list", "tab_bar", "menu", "drawer")
 
@@ -48,6 +48,19 @@ class Layout:
         """For each element, the first wording of its item, or else itself."""
         first = {item: self._first_wording(own) for item, own in self._members.items()}
         return [i if (title := first[item]) is None else title for i, item in enumerate(self.items)]
+
+    @cached_property
+    def chosen(self) -> list[bool | None]:
+        """`selected`, or else what a list says whose rows have no toggle, and some of them a tick."""
+        ticked = {
+            row for e, row in zip(self.elements, self.rows, strict=True) if row and e.name == "check mark"
+        }
+        toggled = {own for e, own in zip(self.elements, self.series, strict=True) if e.kind in TOGGLES}
+        lists = {own for own, row in zip(self.series, self.rows, strict=True) if row in ticked} - toggled
+        return [
+            row in ticked if e.selected is None and row and own and own in lists else e.selected
+            for e, row, own in zip(self.elements, self.rows, self.series, strict=True)
+        ]
 
     def name_of(self, index: int) -> int:
         """The element that says whose value or control this is."""

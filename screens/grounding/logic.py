@@ -8,8 +8,9 @@ from screens.grounding import facts
 from screens.grounding.choices import Choice, Seen, whole
 from screens.grounding.layout import Layout
 from screens.language.numbers import is_inexact, numbers
-from screens.language.query import Clause, Comparison, Form, Place, State
-from screens.language.values import ORDERS, compare
+from screens.language.query import Clause, Comparison, Form, Holding, Place, State
+from screens.language.units import unit_in
+from screens.language.values import ORDERS, compare, holds
 from screens.language.words import quotes, spelling
 from screens.perception.document import TOGGLES
 
@@ -19,6 +20,11 @@ Basis = Literal["shown", "absent", "open"]
 _STATE_WORDS = {"on": ("off", "on"), "enabled": ("disabled", "enabled"), "filled": ("empty", "filled in")}
 _SIGNS = {"=": "", ">": "over ", "<": "under ", ">=": "at least ", "<=": "at most "}
 _PLACES = {"left": "to the left of", "right": "to the right of"}
+_HOLDING = {
+    "has": ("have", "has"),
+    "starts": ("start with", "starts with"),
+    "ends": ("end with", "ends with"),
+}
 _QUOTED_CHARACTERS = 60
 _MAX_ORDINAL = 12
 
@@ -35,6 +41,10 @@ def evaluate(layout: Layout, clause: Clause, form: Form, choice: Choice) -> Outc
     if form.test == "judge" or (form.scope, form.test) == ("all", "exists"):
         reason = "That is a matter of meaning, which the screen's elements do not settle."
         return _guarded(layout, clause, Outcome(None, reason, seen, "open"))
+    if form.test == "dark":
+        if (dark := facts.is_dark(layout)) is None:
+            return Outcome(None, "The screen is neither plainly dark nor plainly light.", (), "open")
+        return Outcome(dark != form.negated, f"The screen is {'dark' if dark else 'light'}.")
     if form.against == "value" and not clause.claimed:
         return Outcome(None, "It is not clear which value the statement claims.", seen)
     lacking = (not choice.subject and form.scope != "count") or (
@@ -120,8 +130,14 @@ def _of_one(layout: Layout, clause: Clause, form: Form, one: Seen, other: Seen |
         return Outcome(
             same or (None if unclear else False), f"{name} is {element.color or 'of no one colour'}.", (one,)
         )
+    if test in get_args(Holding):
+        return _holding(layout, clause, test, one.element)
     owner = layout.name_of(one.element)
     label = element.label if element.label_id else layout.elements[owner].text if owner != one.element else ""
+    # "Hours until the alert: 12" shows 12 hours.
+    if one.text.isdigit() and (unit := unit_in(label, clause.value)):
+        outcome = _compared(layout, clause, test, one._replace(text=f"{one.text} {unit}"), other, "It")
+        return outcome._replace(seen=(one, *outcome.seen[1:]))
     outcome = _compared(layout, clause, test, one, other, label.rstrip(":")[:_QUOTED_CHARACTERS] or "It")
     # A hint is no value, and only the statement's meaning tells which of the two it is about.
     if (element.role == "placeholder" and (outcome.truth or test != "=")) or not element.text:
@@ -129,12 +145,27 @@ def _of_one(layout: Layout, clause: Clause, form: Form, one: Seen, other: Seen |
     return outcome
 
 
+def _holding(layout: Layout, clause: Clause, test: Holding, index: int) -> Outcome:
+    element, name, seen = layout.elements[index], called(layout, index), (whole(layout, index),)
+    if element.role == "placeholder" or not element.text:
+        return Outcome(None, f"{name} holds no value.", seen, "open")
+    truth = holds(element.text, test, clause.value, layout.comma)
+    plain, inflected = _HOLDING[test]
+    verb = inflected if truth else f"does not {'plainly ' * (truth is None)}{plain}"
+    reason = f"{_cut(element.text)} {verb} {_cut(clause.value)}."
+    return Outcome(truth, reason, seen, "open" if truth is None else "shown")
+
+
 def _state(layout: Layout, one: Seen, state: State) -> Outcome:
     index = facts.bearer(layout, one.element, state)
     element, truth = layout.elements[index], facts.state_of(layout, index, state)
     name, seen = called(layout, index), (whole(layout, index),)
     if truth is None:
-        written = element.kind not in (*TOGGLES, "field", "tab")
+        # A state may be written out, as "Active" is. A control whose looks do not tell it stays unknown.
+        written = element.kind not in (*TOGGLES, "field", "tab") and (state, element.kind) != (
+            "enabled",
+            "button",
+        )
         return Outcome(None, f"The state of {name} cannot be told.", seen, "open" if written else "shown")
     # What is dimmed cannot be tapped, and looks disabled whether it is or not.
     if state == "enabled" and element.covered:

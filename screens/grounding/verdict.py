@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
-from screens.grounding.calibration import Calibration
 from screens.grounding.logic import Outcome, combined
+from screens.grounding.trust.calibration import Calibration
 from screens.grounding.verifier import Weighed
 from screens.language.query import Query
 
@@ -32,9 +32,13 @@ class Verdict(NamedTuple):
 
 
 def decide(
-    query: Query, clauses: Sequence[Weighed], calibration: Calibration, opinion: Opinion | None = None
+    query: Query,
+    clauses: Sequence[Weighed],
+    chances: Sequence[float],
+    calibration: Calibration,
+    opinion: Opinion | None = None,
 ) -> Verdict:
-    chances = [calibration.truth(clause) for clause in clauses]
+    """`chances` are the calibrated ones, that each clause is true."""
     chance = query.chance * (1 - prod(1 - one for one in chances) if query.either else prod(chances))
     outcomes = [_of_clause(clause, own, calibration) for clause, own in zip(clauses, chances, strict=True)]
     outcome = combined(outcomes, query.either)

@@ -1,8 +1,9 @@
 """Weighs all the ways in which a request may be meant, and says what the screen makes of them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from rapidfuzz import fuzz
 
@@ -14,14 +15,21 @@ from screens.grounding.resolver.resolver import Resolution, Resolver
 from screens.language.encoder import Encoder
 from screens.language.numbers import numbers
 from screens.language.parser import parse, without_value
-from screens.language.query import Clause, Form, Query, Task
-from screens.language.words import spelling
+from screens.language.query import Clause, Form, Holding, Query, Task
+from screens.language.words import spelling, words
 from screens.perception.document import TOGGLES
 from screens.screen import Screen
 
 _UNLIKELY = 0.005
-_UNLIKE, _SAME, _SPELT_APART = 0.55, 0.8, 40
+_UNLIKE, _SAME, _SPELT_APART, _MISREAD = 0.55, 0.8, 40, 85
+_EQUAL = Form("one", "=", against="value")
 _CONTROLS = ("button", "field", "icon", "slider", "tab", "link", "key", *TOGGLES)
+
+
+class Meaning(NamedTuple):
+    clause: Clause
+    form: Form
+    subject: tuple[Seen, ...]
 
 
 class Weighed(NamedTuple):
@@ -30,9 +38,13 @@ class Weighed(NamedTuple):
     chances: dict[str, float]
     """Of `true`, `false` and `open`, and of `absent` and `missing`: true or false as a thing is not there."""
     holds: float
-    """The resolver's own opinion."""
+    """The resolver's own opinion, which it has only of a clause that claims no value."""
     outcomes: dict[str, Outcome]
     """The likeliest of each, and of `unknown`."""
+    likeliest: Meaning
+    layout: Layout
+    value: dict[str, float]
+    """Whether the claimed value is `shown` anywhere, how likely it is looked `at`, or how `like` it is."""
 
 
 class Candidate(NamedTuple):
@@ -40,6 +52,7 @@ class Candidate(NamedTuple):
     text: str | None
     """An answer, or a target's text. None says that what was asked for is not on the screen."""
     seen: tuple[Seen, ...] = ()
+    counted: bool = False
 
 
 class Candidates(NamedTuple):
@@ -84,24 +97,37 @@ class Verifier:
         return list(best.subject), best.chance
 
     def weigh(self, screen: Screen, readings: tuple[Clause, ...]) -> Weighed:
-        plain = self.resolver.resolve(screen, readings[0].text)
         chances = dict.fromkeys(("true", "absent", "false", "missing", "open", "unknown"), 0.0)
         best: dict[str, tuple[float, Outcome]] = {}
-        for clause in readings:
-            resolution = self.resolver.resolve(screen, without_value(clause)) if clause.claimed else plain
+        likeliest, most = Meaning(readings[0], Form("one", "judge"), ()), 0.0
+        resolutions = {clause: self.resolver.resolve(screen, without_value(clause)) for clause in readings}
+        for clause, resolution in resolutions.items():
+            layout = resolution.layout
             for form, chance, choice in _meanings(resolution, "check", clause):
-                outcome = evaluate(resolution.layout, clause, form, choice)
-                if (
-                    outcome.truth is None
-                    and outcome.basis == "open"
-                    and form == Form("one", "=", against="value")
-                ):
-                    outcome = self._by_meaning(resolution.layout, clause, outcome)
+                outcome = evaluate(layout, clause, form, choice)
+                if outcome.truth is None and outcome.basis == "open" and form == _EQUAL:
+                    outcome = self._by_meaning(layout, clause, outcome)
                 name = _tally_of(outcome)
                 chances[name] += chance
                 if chance > best.get(name, (0,))[0]:
                     best[name] = chance, outcome
-        return Weighed(chances, plain.holds, {name: outcome for name, (_, outcome) in best.items()})
+                if chance > most:
+                    likeliest, most = Meaning(clause, form, choice.subject), chance
+        resolution, outcomes = resolutions[likeliest.clause], {name: one for name, (_, one) in best.items()}
+        value = self._of_value(resolution, likeliest)
+        return Weighed(chances, resolution.holds, outcomes, likeliest, resolution.layout, value)
+
+    def _of_value(self, resolution: Resolution, meaning: Meaning) -> dict[str, float]:
+        clause, form, subject = meaning
+        if not clause.claimed or form.scope != "one" or form.test not in ("=", *get_args(Holding)):
+            return {}
+        holders = facts.writing(resolution.layout).holders(clause.value)
+        found = (
+            {"shown": 1, "at": math.log10(resolution.subject[holders].sum() + 1e-3) / 3} if holders else {}
+        )
+        if not holders and subject and subject[0].text:
+            found["like"] = 2 * self._encoder.likeness(subject[0].text, clause.value) - 1
+        return {name: -value if form.negated else value for name, value in (found or {"lacking": 1}).items()}
 
     def _by_meaning(self, layout: Layout, clause: Clause, outcome: Outcome) -> Outcome:
         """A value in other words than the screen's is plainly another, or its translation, or stays open."""
@@ -110,7 +136,10 @@ class Verifier:
         if not element.text or element.role == "placeholder" or spelling(claimed) in spelling(element.text):
             return outcome
         likeness = self._encoder.likeness(shown, claimed)
-        if likeness < _UNLIKE:
+        # "Map Server" is not "Map Report", however alike they are.
+        these, those = ({word.text for word in words(text)} for text in (shown, claimed))
+        swapped = these & those and these - those and those - these and shown.isascii() and claimed.isascii()
+        if likeness < _UNLIKE or (swapped and fuzz.ratio(spelling(shown), spelling(claimed)) < _MISREAD):
             return outcome._replace(
                 truth=False, reason=outcome.reason.replace(", which is not plainly ", ", not ")
             )
@@ -202,7 +231,11 @@ def _answer(layout: Layout, form: Form, choice: Choice) -> Candidate | None:
     if form.scope not in ("one", "all"):
         results = facts.summary(layout, form.scope, seen)
         shown = seen if form.scope in ("count", "sum") else tuple(results or ())
-        return Candidate(1, ", ".join(one.text for one in results), shown) if results else None
+        return (
+            Candidate(1, ", ".join(one.text for one in results), shown, form.scope == "count")
+            if results
+            else None
+        )
     if form.test == "state" or (form.scope == "one" and layout.elements[seen[0].element].kind in TOGGLES):
         index = facts.bearer(layout, seen[0].element, "on")
         element, state = layout.elements[index], facts.state_of(layout, index, "on")

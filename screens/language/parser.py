@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from screens.language.amounts import gaps
 from screens.language.encoder import HEADS, Encoded, Encoder, columns
+from screens.language.moments import moment
 from screens.language.numbers import numbers
 from screens.language.query import Clause, Query, Span, Task
 from screens.language.tokens import REQUEST_TOKENS, likely_spans
@@ -40,9 +42,13 @@ def without_value(clause: Clause) -> str:
         return clause.text
     value, found = clause.value, numbers(clause.value)
     gap = "#" if found or clause.number is not None else "___"
-    # A sign or one unit says only what sort of value is meant.
-    if len(found) == 1 and len(words(value)) <= 2:
-        gap = f"{found[0].symbol}#{':#' * (':' in found[0].digits)}{value[found[0].end :]}"
+    # A sign, a unit or a date's shape says only what sort of value is meant.
+    if found and not value.isdigit() and (when := moment(value)) and when.day:
+        gap = "#/#/#"
+    elif found and len(words(value)) <= 2 * len(found) <= 4:
+        first, after = found[0], gaps(value, found)[1].rstrip(" ,")
+        sign = ("", "%") if first.symbol == "%" else (first.symbol, "")
+        gap = f"{sign[0]}#{':#' * (':' in first.digits)}{sign[1]}{after}"
     return clause.text[: clause.claimed[0]] + gap + clause.text[clause.claimed[1] :]
 
 

@@ -17,9 +17,12 @@ Demand = Literal["tap", "read", "state", "difference", "guide", "explain"]
 """What a request that is no statement wants. `guide` asks how to do something."""
 State = Literal["on", "enabled", "filled"]
 Comparison = Literal["=", ">", "<", ">=", "<="]
+Holding = Literal["has", "starts", "ends"]
 Place = Literal["above", "below", "left", "right", "before", "after"]
-Condition = Literal["exists", "color", "ascending", "descending", "judge", State, Comparison, Place]
-"""What a statement claims. `judge` is what cannot be computed, such as "this is a login screen"."""
+Condition = Literal[
+    "exists", "color", "dark", "ascending", "descending", "judge", State, Comparison, Holding, Place
+]
+"""What a statement claims. `dark` is of the theme. `judge` cannot be computed: "this is a login screen"."""
 Test = Literal[Demand, Condition]
 _DEMANDS = get_args(Demand)
 
@@ -48,7 +51,8 @@ def _forms() -> tuple[Form, ...]:
         (["one"], ("state", "guide", "explain", "judge"), [False], [""]),
         (["one"], ["difference"], [False], ["element"]),
         (quantifiers, ("exists", *get_args(State)), (False, True), [""]),
-        (quantifiers, ["color"], (False, True), ["value"]),
+        (quantifiers, ("color", *get_args(Holding)), (False, True), ["value"]),
+        (["one"], ["dark"], (False, True), [""]),
         (["all"], ("ascending", "descending"), (False, True), [""]),
         (("one", "all"), get_args(Place), (False, True), ["element"]),
         ((*quantifiers, "count", "sum", *extremes), get_args(Comparison), (False, True), ["value"]),

@@ -52,6 +52,12 @@ def senses(text: str, kind: str) -> set[Meaning]:
     return {meaning for word in (*own, *joined) for meaning in meanings(word) if meaning.kind == kind}
 
 
+def unit_in(label: str, claimed: str) -> str | None:
+    """The word by which a label names the unit of a claim. Letters such as "m" name too many things."""
+    wanted = senses(claimed, "unit")
+    return next((w.text for w in words(label) if len(w.text) > 2 and wanted & meanings(w.text)), None)
+
+
 @cache
 def _codes() -> set[str]:
     from babel.numbers import list_currencies

@@ -8,9 +8,9 @@ from decimal import Decimal
 from screens.language.amounts import Amount, amount, currencies, gaps, pieces
 from screens.language.moments import HALF_DAY, Clock, Moment, moment
 from screens.language.numbers import Number, is_inexact, numbers
-from screens.language.query import Comparison
+from screens.language.query import Comparison, Holding
 from screens.language.units import is_currency_code, meanings, senses
-from screens.language.words import fold, inflects, spelling, words
+from screens.language.words import find, fold, inflects, spelling, words
 
 ORDERS: dict[str, Callable[[Decimal, Decimal], bool]] = {
     "=": operator.eq,
@@ -38,6 +38,22 @@ def compare(shown: str, comparison: Comparison, claimed: str, comma: bool = Fals
     pairs = [left.against(right) for right in rights if left and right and not (guessed and right.dimensions)]
     answers = {ORDERS[comparison](*pair) for pair in pairs if pair}
     return answers.pop() if len(answers) == 1 else None
+
+
+def holds(shown: str, where: Holding, claimed: str, comma: bool = False) -> bool | None:
+    """Whether the text has the claim, or starts or ends with it. Words that it lacks may be a translation."""
+    text, part = spelling(shown), spelling(claimed)
+    placed = {"has": part in text, "starts": text.startswith(part), "ends": text.endswith(part)}[where]
+    # A card or phone number is known by some of its digits, but 4.50 is not in 24.50.
+    if claimed.replace(" ", "").isdigit() and where != "has":
+        return placed
+    said, seen = numbers(claimed), numbers(shown)
+    for number in said:
+        if not any(_same(own, number, comma) and number.symbol in ("", own.symbol) for own in seen):
+            return None if moment(claimed) or is_inexact(shown) else False
+    if find(claimed, shown):
+        return placed
+    return _equal(shown, claimed, comma) or None
 
 
 def _equal(shown: str, claimed: str, comma: bool) -> bool | None:

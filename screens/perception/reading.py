@@ -17,6 +17,7 @@ from screens.perception.networks.detector import FAMILIES, Sight
 from screens.perception.networks.relations import CHOICES, Part, Relations, relate
 from screens.perception.regions import BoxIndex
 from screens.perception.text.line import Line, reading_order
+from screens.perception.text.ocr import read_number
 from vga_common.work import interruptible
 
 _SURE = 0.6  # Below this, a state is unknown.
@@ -201,11 +202,16 @@ def _sure(chance: float) -> bool | None:
 
 
 def _named(pixels: Pixels, elements: Sequence[Element]) -> list[Element]:
-    """With a name for each glyph that has no text."""
+    """With a name for each glyph that has no text, or the number that it is."""
     named = list(elements)
     icons = [i for i, e in enumerate(elements) if e.kind in ("icon", "tab", "key") and e.evidence == "pixels"]
     for i, guesses in zip(icons, classify(pixels, [elements[i].content for i in icons]), strict=True):
         named[i] = replace(elements[i], names=tuple(guess for guess in guesses if guess[0] not in NOT_ICONS))
+        if elements[i].kind == "icon" and not (named[i].name or elements[i].system):
+            bare = guesses[0][0] == "letter"
+            if number := read_number(pixels, elements[i].content, bare):
+                read: dict[str, Any] = {"text": number.text, "lines": (number,), "evidence": "ocr"}
+                named[i] = replace(elements[i], kind="text" if bare else "badge", enabled=None, **read)
         # The classifier sees a glyph at full size and out of context, so it finds toggles in unusual places.
         kind, _, state = named[i].name.partition(" ")
         if (

@@ -1,6 +1,5 @@
 """The answer to a question: read or computed from the screen, or a model's where the screen has none."""
 
-from screens.grounding.calibration import Thresholds
 from screens.grounding.finding import Finding, Grounded, finding, target_of
 from screens.grounding.layout import Layout
 from screens.grounding.logic import holder, unmatched
@@ -14,6 +13,7 @@ from screens.grounding.replies.wording import (
     referents,
     status,
 )
+from screens.grounding.trust.calibration import Thresholds
 from screens.grounding.verifier import Candidate, Candidates, Verifier
 from screens.language.numbers import numbers
 from screens.language.query import Clause
@@ -21,7 +21,7 @@ from screens.language.values import compare
 from screens.language.words import find, quotes
 from screens.screen import Screen
 
-_LIKELY = 0.5
+_LIKELY, _CERTAIN = 0.5, 0.95
 _SHORT_WORDS = 12
 
 
@@ -34,29 +34,29 @@ def answer(
     follows: bool,
 ) -> Grounded:
     layout, candidates = verifier.layout(screen), verifier.answer(screen, question)
-    best = candidates.best if candidates.lacking < limits.absent else None
+    trust = limits.trust(candidates, layout, question)
+    best = None if trust.absent else candidates.best
     explain = candidates.open > _LIKELY
 
-    def answered(chosen: Candidate, enough: float, agreeing: Proposal | None = None) -> Finding:
+    def answered(chosen: Candidate, sure: bool, agreeing: Proposal | None = None) -> Finding:
         assert chosen.text
-        doubt = not_shown(unmatched(layout, Clause(question))) or (UNSURE if chosen.chance < enough else None)
+        doubt = not_shown(unmatched(layout, Clause(question))) or (None if sure else UNSURE)
         said = chosen.text
         if agreeing:
             # A model's sentence is kept only if its other numbers and quotations are on the screen too.
             wrong = unmatched(layout, Clause(agreeing.words, find(chosen.text, agreeing.words)))
             if agreeing.sent or not (wrong or agreeing.structured):
                 said, doubt = agreeing.said, doubt or not_shown(wrong)
-        targets = [
-            target_of(screen, seen, limits.confidence(chosen.chance)) for seen in referents(chosen.seen)
-        ]
+        confidence = trust.confidence if chosen is candidates.best else chosen.chance
+        targets = [target_of(screen, seen, confidence) for seen in referents(chosen.seen)]
         return finding(said, chosen.text, status(not doubt), doubt, targets)
 
     if proposal and proposal.words:
         agreed = next((c for c in candidates.ranked if _says(layout, proposal.words, c)), None)
         if agreed and agreed.chance >= limits.agreed and not explain:
-            return Grounded(answered(agreed, limits.agreed, proposal))
+            return Grounded(answered(agreed, True, proposal))
         # The screen overrules a model where it is fairly sure, and a refusal where it has an answer at all.
-        overruled = (proposal.refused or best.chance >= _LIKELY) if best else candidates.none >= limits.sure
+        overruled = (proposal.refused or best.chance >= _LIKELY) if best else candidates.none >= _CERTAIN
         if proposal.sent or follows or explain or not overruled:
             if proposal.refused and not (best or explain):
                 return Grounded(absent(screen, question).model_copy(update={"answer": proposal.said}))
@@ -64,8 +64,8 @@ def answer(
     if explain:
         return Grounded(finding(CANNOT_TELL, None, "unverified", "It asks for an explanation."), False)
     if not best:
-        return Grounded(absent(screen, question), candidates.none >= limits.sure)
-    found = answered(best, limits.sure)
+        return Grounded(absent(screen, question), candidates.none >= _CERTAIN)
+    found = answered(best, trust.sure)
     if proposal and proposal.words and not found.reason:
         found = found.model_copy(
             update={"reason": f"The screen shows {best.text}, which is not what the model said."}

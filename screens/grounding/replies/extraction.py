@@ -17,6 +17,8 @@ from screens.language.values import compare
 from screens.screen import Screen
 from vga_common.work import interruptible
 
+_CERTAIN = 0.95
+
 
 def extract(grounder: Grounder, screen: Screen, schema: Field) -> Finding:
     if screen.document.blank or not screen.elements:
@@ -49,26 +51,27 @@ class _Reader:
                 key: self.read(own, field.name if field.nested else "")
                 for key, own in interruptible(field.fields.items())
             }
-        ranked = self._verifier.answer(self._screen, f"{owner} {field.name}".strip()).ranked
-        if not ranked or ranked[0].chance < self._limits.sure:
+        asked = f"{owner} {field.name}".strip()
+        candidates = self._verifier.answer(self._screen, asked)
+        trust, best = self._limits.trust(candidates, self._layout, asked), candidates.best
+        if not (candidates.none >= _CERTAIN if trust.absent else trust.sure):
             self.doubts.append(field.name)
-        if not ranked or ranked[0].text is None:
+        if not best or trust.absent:
             return None
-        best = ranked[0]
         seen = Seen(best.seen[0].element if best.seen else -1, best.text or "")
-        return self._value(field, seen, best.chance)
+        return self._value(field, seen, trust.confidence)
 
     def _rows(self, name: str, item: Field) -> JsonValue:
         fields = item.fields if item.kind == "object" else {"": item}
-        columns = {}
+        columns, chances = {}, {}
         for key, field in interruptible(fields.items()):
             asked = f"{field.name} of each of the {name}" if key else f"List all the {name}"
-            columns[key], chance = self._verifier.members(self._screen, asked)
-            if chance < self._limits.sure:
+            columns[key], chances[key] = self._verifier.members(self._screen, asked)
+            if chances[key] < _CERTAIN:
                 self.doubts.append(field.name or name)
         rows = _aligned(self._layout, columns)
         values = [
-            {key: self._value(f, row[key], 1) if key in row else None for key, f in fields.items()}
+            {key: self._value(f, row[key], chances[key]) if key in row else None for key, f in fields.items()}
             for row in rows
         ]
         return [row if item.kind == "object" else row[""] for row in values]  # type: ignore[misc]
@@ -78,7 +81,7 @@ class _Reader:
         if value is None:
             self.doubts.append(field.name)
         elif seen.element >= 0:
-            self.targets.append(target_of(self._screen, seen, self._limits.confidence(chance)))
+            self.targets.append(target_of(self._screen, seen, chance))
         return value
 
 

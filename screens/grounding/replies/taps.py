@@ -1,7 +1,6 @@
 """What to tap: the verifier's choice, or a model's where the screen does not rule that out."""
 
 from screens.geometry import Box
-from screens.grounding.calibration import Thresholds
 from screens.grounding.choices import whole
 from screens.grounding.finding import Finding, Grounded, finding, target_at, target_of
 from screens.grounding.layout import Layout
@@ -9,13 +8,14 @@ from screens.grounding.logic import called, holder, unmatched
 from screens.grounding.mentions import element_at
 from screens.grounding.proposal import Proposal
 from screens.grounding.replies.wording import UNCONFIRMED, UNSURE, absent, not_shown, status
+from screens.grounding.trust.calibration import Thresholds
 from screens.grounding.verifier import Candidates, Verifier, tap_group
 from screens.language.numbers import numbers
 from screens.language.query import Clause
 from screens.referents import describe
 from screens.screen import Screen
 
-_RULED_OUT = 0.01
+_RULED_OUT, _CERTAIN = 0.01, 0.9
 _UNKNOWN = 0.5
 
 
@@ -23,18 +23,19 @@ def locate(
     verifier: Verifier, limits: Thresholds, screen: Screen, request: str, proposal: Proposal | None
 ) -> Grounded:
     layout, candidates = verifier.layout(screen), verifier.locate(screen, request)
+    trust = limits.trust(candidates, layout, request)
     spot = _proposed(layout, proposal) if proposal else None
     if proposal and spot and (held := _held(layout, limits, screen, request, candidates, proposal, spot)):
         return Grounded(held)
     best = candidates.best
-    if not best or candidates.lacking >= limits.absent:
+    if not best or trust.absent:
         return Grounded(absent(screen, request), False)
     index = best.seen[0].element
     doubt = _obstacle(layout, index, request)
     if proposal and (spot or proposal.refused):
         doubt = doubt or "The model disagrees."
-    doubt = doubt or (UNSURE if best.chance < limits.sure else None)
-    target, element = target_of(screen, best.seen[0], limits.confidence(best.chance)), screen.elements[index]
+    doubt = doubt or (None if trust.sure else UNSURE)
+    target, element = target_of(screen, best.seen[0], trust.confidence), screen.elements[index]
     answer = f"Tap {describe(element, screen)}."
     return Grounded(
         finding(answer, target.text or element.kind, status(not doubt), doubt, [target]), not doubt
@@ -70,14 +71,14 @@ def _held(
         c.chance for c in candidates.ranked if c.seen and tap_group(layout, c.seen[0].element) == group
     )
     # An icon may well be something that we have no name for.
-    if support < _RULED_OUT and element.text and any(c.chance >= limits.sure for c in candidates.ranked):
+    if support < _RULED_OUT and element.text and candidates.ranked and candidates.ranked[0].chance > _CERTAIN:
         return None
     doubt = _obstacle(layout, index, request) or (UNCONFIRMED if support < limits.agreed else None)
     # In a picture, a slider or a paragraph the exact spot matters, so the model's point is kept.
     wide = element.kind in ("image", "slider") or len(element.lines) > 1
     tap = spot.center if wide and element.box.contains(*spot.center) else element.tap
     text = whole(layout, index).text
-    target = target_at(screen, element, element.box, tap, text, max(limits.confidence(support), _UNKNOWN))
+    target = target_at(screen, element, element.box, tap, text, max(support, _UNKNOWN))
     answer = f"Tap {describe(element, screen)}." if proposal.structured else proposal.said
     return finding(answer, text or None, status(not doubt), doubt, [target])
 

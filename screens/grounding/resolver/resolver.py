@@ -1,5 +1,6 @@
 """Runs the resolver: for a clause, the chance of each form, of each element, and of each part of its text."""
 
+import re
 import threading
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -19,6 +20,7 @@ from screens.screen import Screen
 from vga_common.work import interruptible
 
 WEIGHTS = runtime.WEIGHTS / "resolver.onnx"
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+")
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,10 @@ class Resolution:
             start, end = spans[run[0]][0], len(text) if run[1] == len(spans) - 2 else spans[run[1]][1]
             touched = [word for word in found if word.start < end and word.end > start] or found
             start, end = min(start, touched[0].start), max(end, touched[-1].end)
+            # Half of an address is no value.
+            for address in _ADDRESS.finditer(text):
+                if address.start() < end and address.end() > start:
+                    start, end = min(start, address.start()), max(end, address.end())
             part = (
                 text
                 if len(touched) == len(found)

@@ -20,6 +20,8 @@ _SHAPES = {
     "digit": r"\d",
     "number": r"^[\W\d]*\d[\W\d]*$",
     "several_numbers": r"\d\D{2,}\d",
+    "long_number": r"(\d\W{0,2}){7}",
+    "unit": r"\d ?[^\W\d]{1,5}\b",
     "money": r"[$\u00a2-\u00a5\u20a0-\u20bf]",
     "percent": r"%",
     "clock": r"\d:\d\d",
@@ -68,6 +70,7 @@ def element_traits(layout: Layout, size: Size) -> Columns:
         "has_text": texts,
         "length": [np.log1p(len(e.text)) / 3 for e in elements],
         "name_chance": [e.names[0][1] if e.names else 0 for e in elements],
+        "nameless": [not (e.text or e.name) for e in elements],
         "round": [e.shape == "round" for e in elements],
         "labelled": [label is not None for label in layout.labels],
         "labelling": [i in labelling for i in range(len(elements))],
@@ -76,7 +79,7 @@ def element_traits(layout: Layout, size: Size) -> Columns:
     }
     states = {
         "checked": [e.checked for e in elements],
-        "selected": [e.selected for e in elements],
+        "selected": layout.chosen,
         "enabled": [e.enabled for e in elements],
         "filled": [None if e.value is None else bool(e.value) for e in elements],
     }

@@ -1,31 +1,43 @@
-"""How far the verifier's chances can be trusted. `training.shipped.verifier` fits these on held-out apps."""
+"""Turns signals into the chance of being right, and says how sure is sure enough."""
 
 import math
 from functools import cache
+from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from screens.grounding.verifier import Weighed
+from screens.grounding.layout import Layout
+from screens.grounding.trust.signals import Signals, of_candidates
+from screens.grounding.verifier import Candidates
 from screens.runtime import WEIGHTS
 
 FILE = WEIGHTS / "calibration.json"
 
 
+class Trust(NamedTuple):
+    confidence: float
+    sure: bool
+    absent: bool
+    """It is likelier that the screen lacks what was asked for."""
+
+
 class Thresholds(BaseModel):
-    """On the chance of the likeliest tap or answer."""
+    """For the likeliest tap or answer. Each set of weights is a logistic model over `signals`."""
 
     model_config = ConfigDict(extra="forbid")
 
+    right: Signals
+    absent: Signals
+    """That what was asked for is not on the screen."""
     sure: float
+    """On the chance that it is right."""
     agreed: float
-    """Enough where a model, which saw the screen by itself, says the same."""
-    absent: float
-    """From this `Candidates.lacking`, the reply says that it is not on the screen."""
-    slope: float
-    offset: float
+    """On the verifier's own chance. It is enough where a model, which saw the screen, says the same."""
 
-    def confidence(self, chance: float) -> float:
-        return _chance(self.slope * odds(chance) + self.offset)
+    def trust(self, candidates: Candidates, layout: Layout, request: str) -> Trust:
+        found = of_candidates(candidates, layout, request)
+        right, absent = chance_of(self.right, found), chance_of(self.absent, found)
+        return Trust(right, right >= self.sure, not candidates.best or absent > right)
 
 
 class Calibration(BaseModel):
@@ -33,30 +45,10 @@ class Calibration(BaseModel):
 
     locate: Thresholds
     answer: Thresholds
-    clause: dict[str, float]
-    """A weight for each of `signals`."""
+    clause: Signals
+    """That a clause is true."""
     true_above: float
     false_below: float
-
-    def truth(self, weighed: Weighed) -> float:
-        """The chance that a clause is true."""
-        return _chance(sum(self.clause[name] * value for name, value in signals(weighed).items()))
-
-
-def signals(weighed: Weighed) -> dict[str, float]:
-    chances, opinion = weighed.chances, odds(weighed.holds)
-    judged, missing = chances["open"], chances["missing"]
-    return {
-        "bias": 1,
-        "supported": odds(chances["true"] + chances["absent"] + judged * weighed.holds),
-        "contradicted": odds(chances["false"] + missing + judged * (1 - weighed.holds)),
-        "opinion": (1 - judged) * opinion,
-        "opinion_alone": judged * opinion,
-        "judged": judged,
-        "absent": chances["absent"],
-        "missing": missing,
-        "margin": chances["true"] - chances["false"],
-    }
 
 
 @cache
@@ -64,9 +56,6 @@ def shipped() -> Calibration:
     return Calibration.model_validate_json(FILE.read_bytes())
 
 
-def odds(chance: float) -> float:
-    return math.log((max(chance, 0) + 0.002) / (max(1 - chance, 0) + 0.002))
-
-
-def _chance(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-log_odds))
+def chance_of(weights: Signals, signals: Signals) -> float:
+    """A signal that the fitting never met has no weight."""
+    return 1 / (1 + math.exp(-sum(weights.get(name, 0) * value for name, value in signals.items())))

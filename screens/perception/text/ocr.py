@@ -10,7 +10,8 @@ import onnxruntime as ort
 
 from screens.geometry import Box
 from screens.image import Pixels
-from screens.perception.regions import crop
+from screens.perception.color import contrast, distance, ink_and_background, surround
+from screens.perception.regions import border, crop, grown
 from screens.perception.text.detection import find_labels
 from screens.perception.text.line import Line, reading_order
 from screens.perception.text.ppocr import line_input, model_path
@@ -19,7 +20,8 @@ from screens.perception.text.scripts.spelling import is_known, script_of
 from screens.runtime import Floats
 from vga_common.work import checkpoint, interruptible
 
-_MIN_SCORE = 0.6
+_MIN_SCORE, _PLAINLY = 0.6, 0.97
+_MIN_DIGIT, _DISTINCT = 8, 40
 _LINE_SECONDS = 0.015  # A rough cost, by which a server orders its work.
 _DEGREES = {"\u2103": "\u00b0C", "\u2109": "\u00b0F"}
 _IDEOGRAPHS = "\u2e80-\u9fff"
@@ -45,6 +47,20 @@ def read_lines(pixels: Pixels) -> tuple[Line, ...]:
     lines = _without_symbols([piece for line in read if line for piece in _apart(line)])
     lines += [Line("", labels[i][0], 0) for i in sorted(set(unread)) if read[i] is None]
     return tuple(lines[i] for i in reading_order([line.box for line in lines]))
+
+
+def read_number(pixels: Pixels, box: Box, bare: bool) -> Line | None:
+    """The number that a glyph plainly is: a `bare` one, or one on a filled disc. Both pass for icons."""
+    area = grown(box, box.height // (8 if bare else -6)).clipped((pixels.shape[1], pixels.shape[0]))
+    if area.height < _MIN_DIGIT or not area.width:
+        return None
+    if not bare:
+        rim, fill = border(crop(pixels, area)), surround(crop(pixels, area))
+        outside = ink_and_background(pixels, box)[1]
+        if distance(fill, outside) < _DISTINCT or np.quantile(contrast(rim[None], fill), 0.8) > _DISTINCT:
+            return None
+    line = _recognize(pixels, box if bare else area, area)[0]
+    return line if line and re.fullmatch("[0-9]{1,3}", line.text) and line.score > _PLAINLY else None
 
 
 def can_spell(text: str) -> bool:

@@ -16,7 +16,7 @@ def cell(text="", kind="text", **fields):
     return Element(Box(0, 0, 0, 0), Box(0, 0, 0, 0), kind, text, **fields)
 
 
-def laid_out(*rows):
+def laid_out(*rows, listed=False):
     """Each row is its cells from left to right, and the first labels the others."""
     elements, groups = [], []
     for number, row in enumerate(rows):
@@ -27,6 +27,9 @@ def laid_out(*rows):
             own = cell(own) if isinstance(own, str) else own
             label = {"label": elements[first - 1].text, "label_id": first} if column else {}
             elements.append(replace(own, box=box, content=box, id=first + column, group=number + 1, **label))
+    if listed:
+        whole = Group(len(groups) + 1, "list", None, Box.around(group.box for group in groups))
+        groups = [*(replace(group, parent=whole.id) for group in groups), whole]
     return Layout(Document(tuple(elements), tuple(groups)))
 
 

@@ -100,6 +100,55 @@ def test_colour(index, color, truth):
     assert outcome(f"[{color}]", "one color", [index], color=color).truth is truth
 
 
+@pytest.mark.parametrize(
+    ("shown", "test", "claimed", "truth"),
+    [
+        ("12 Quay Road, Cork", "has", "cork", True),
+        ("12 Quay Road, Cork", "starts", "Cork", False),
+        ("12 Quay Road, Cork", "ends", "Cork", True),
+        ("12 Quay Road, Corker", "has", "Cork", None),
+        ("Visa 4111 2233 9017", "ends", "9017", True),
+        ("Visa 4111 2233 9017", "ends", "9071", False),
+        ("Refund of $24.50 sent", "has", "$4.50", False),
+        ("Refund of -$24.50 sent", "has", "$24.50", False),
+        ("Refund of $24.50 sent", "has", "\u20ac24.50", False),
+        ("Refund of $24.50 sent", "has", "$24.50", True),
+    ],
+)
+def test_a_text_holds_a_value(shown, test, claimed, truth):
+    assert outcome(f"[{claimed}]", f"one {test}", [0], layout=laid_out([shown])).truth is truth
+
+
+@pytest.mark.parametrize(
+    ("backgrounds", "dark"),
+    [(["black"] * 4, True), (["white"] * 3 + ["blue"], False), (["black", "white"], None), (["red"], None)],
+)
+def test_a_theme_is_told_by_what_the_writing_stands_on(backgrounds, dark):
+    layout = laid_out(*([cell("Tea", background=color)] for color in backgrounds))
+    assert outcome("", "one dark", [], layout=layout).truth is dark
+
+
+@pytest.mark.parametrize(("claimed", "truth"), [("8 hours", True), ("9 hours", False), ("8 minutes", None)])
+def test_a_label_may_give_the_unit(claimed, truth):
+    assert outcome(f"[{claimed}]", "one =", [1], layout=laid_out(["Hours of sleep", "8"])).truth is truth
+
+
+def test_a_tick_marks_the_chosen_row_of_a_list():
+    tick = cell(kind="icon", names=(("check mark", 0.9),))
+    rows = [["Metric"], ["Imperial", tick]]
+    assert [outcome("", "one on", [i], layout=laid_out(*rows, listed=True)).truth for i in (0, 1)] == [
+        False,
+        True,
+    ]
+    assert outcome("", "one on", [0], layout=laid_out(*rows)).truth is None
+    assert outcome("", "one on", [0], layout=laid_out(["Metric"], ["Imperial"], listed=True)).truth is None
+
+
+def test_no_opinion_decides_whether_a_button_is_enabled():
+    found = outcome("", "one enabled", [0], layout=laid_out([cell("Send", "button")]))
+    assert (found.truth, found.basis) == (None, "shown")
+
+
 def test_a_number_in_words():
     assert outcome("[three]", "count =", PRICES, number=3).truth is True
     assert outcome("[four]", "count =", PRICES, number=4).truth is False

@@ -2,14 +2,18 @@
 
 import pytest
 
-from screens.grounding.calibration import shipped
+from screens.grounding.choices import Seen
 from screens.grounding.logic import Outcome
+from screens.grounding.trust.calibration import chance_of, shipped
+from screens.grounding.trust.signals import of_clause
 from screens.grounding.verdict import Opinion, decide
-from screens.grounding.verifier import Weighed
-from screens.language.query import Query
+from screens.grounding.verifier import Meaning, Weighed
+from screens.language.query import Clause, Form, Query
+from tests.screens.grounding.support import laid_out
 
-WEIGHTS = dict.fromkeys(shipped().clause, 0) | {"supported": 0.5, "contradicted": -0.5}
-CALIBRATION = shipped().model_copy(update={"clause": WEIGHTS, "true_above": 0.9, "false_below": 0.1})
+CALIBRATION = shipped().model_copy(
+    update={"clause": {"supported": 1.5, "contradicted": -1.5}, "true_above": 0.9, "false_below": 0.1}
+)
 OUTCOMES = {
     "true": Outcome(True, "It is shown."),
     "absent": Outcome(True, "It is not there.", basis="absent"),
@@ -21,13 +25,15 @@ SURE_YES = Opinion(9, passes_above=2)
 
 
 def weighed(holds=0.6, **chances):
-    return Weighed(
-        dict.fromkeys([*OUTCOMES, "missing"], 0) | chances, holds, {name: OUTCOMES[name] for name in chances}
-    )
+    outcomes = {name: OUTCOMES[name] for name in chances}
+    meaning = Meaning(Clause("The kettle is on"), Form("one", "on"), (Seen(0, "Kettle"),))
+    chances = dict.fromkeys([*OUTCOMES, "missing"], 0) | chances
+    return Weighed(chances, holds, outcomes, meaning, laid_out(["Kettle"]), {})
 
 
 def verdict(*clauses, opinion=None, calibration=CALIBRATION, **query):
-    return decide(Query("check", (), **query), clauses, calibration, opinion)
+    chances = [chance_of(calibration.clause, of_clause(clause)) for clause in clauses]
+    return decide(Query("check", (), **query), clauses, chances, calibration, opinion)
 
 
 @pytest.mark.parametrize(("name", "truth"), [("true", True), ("absent", True), ("false", False)])

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from screens.geometry import Box
 from screens.perception.text.line import Line, reading_order
-from screens.perception.text.ocr import read_lines
+from screens.perception.text.ocr import read_lines, read_number
 from screens.runtime import thread_count
 from tests.support.drawn import Drawing
 
@@ -34,6 +34,17 @@ def test_labels_on_one_baseline_stay_apart_and_a_link_has_its_own_box():
     assert sentence.find("create an ACCOUNT").iou(link) > 0.7
     assert [word for word, _ in sentence.words] == ["New", "here?", "Create", "an", "account"]
     assert sentence.find("absent") is None
+
+
+def test_a_count_on_a_disc_is_read_and_a_plain_disc_is_not():
+    page = Drawing()
+    counted, plain = Box(900, 400, 970, 470), Box(900, 600, 970, 670)
+    for box in (counted, plain):
+        page.draw.ellipse(box, "#8a8a8e")
+    page.text(counted.center, "7", "white", anchor="mm")
+    pixels = page.shot().pixels
+    assert read_number(pixels, counted, bare=False).text == "7"
+    assert read_number(pixels, plain, bare=False) is None
 
 
 def test_a_long_capture_loses_no_line_at_a_tile_seam():

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from screens.grounding import calibration
+from screens.grounding.trust import calibration
 from screens.image import decode
 from screens.runtime import WEIGHTS
 from screens.screen import Screen

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 from random import Random
-from typing import Any
 
 import torch
 from torch.nn import functional
@@ -15,12 +14,11 @@ from screens.language.words import spelling
 from training.shipped.checkpoints import BFLOAT16, Run
 from training.shipped.verifier.data.mixture import Mixture
 from training.shipped.verifier.encoder import Encoder
-from training.shipped.verifier.losses import parser_losses
+from training.shipped.verifier.losses import meaning_loss, parser_losses
 from training.shipped.verifier.targets import Parsed, targets
 
 _BASE_RATE, _RATE = 1.6e-4, 1e-3
 _PAGES, _PARSED, _RUNS, _NEIGHBOURS = 4, 7, 4, 12
-_SHARPNESS = 16
 
 
 def train_encoder(mixture: Mixture, steps: int, checkpoint: Path) -> Encoder:
@@ -39,12 +37,12 @@ def train_encoder(mixture: Mixture, steps: int, checkpoint: Path) -> Encoder:
         with torch.autocast("cpu", enabled=BFLOAT16):
             outputs = encoder.encode([*(target.tokens for target in parsed), *strings])
         losses = parser_losses(outputs[: len(parsed)], parsed)
-        means = torch.stack([own[:, :WIDTH].mean(0) for own in outputs])
+        means = torch.stack([own[:, :WIDTH].mean(0) for own in outputs[: len(parsed)]])
         known = {i: target.form for i, target in enumerate(parsed) if target.form is not None}
         answers = torch.tensor(list(known.values()))
         losses["form"] = functional.cross_entropy(forms(means[list(known)]), answers, reduction="sum")
         losses = {name: loss / len(parsed) for name, loss in losses.items()}
-        run.step(losses | {"meaning": _contrast(means[len(parsed) :], pairs)})
+        run.step(losses | {"meaning": meaning_loss(outputs[len(parsed) :], pairs)})
     encoder.eval()
     return encoder
 
@@ -64,11 +62,3 @@ def _batch(mixture: Mixture, random: Random) -> tuple[list[Parsed], list[tuple[s
                 label = element.text or (element.name if element.kind == "icon" else element.label)
                 pairs += [(request.text, label)] * (len(request.clauses) == 1 and bool(spelling(label)))
     return parsed, pairs
-
-
-def _contrast(means: Any, pairs: list[tuple[str, str]]) -> Any:
-    asked, labels = functional.normalize(means, dim=-1).unflatten(0, (-1, 2)).unbind(1)
-    spelt = [spelling(label) for _, label in pairs]
-    twins = torch.tensor([[a == b and i != j for j, b in enumerate(spelt)] for i, a in enumerate(spelt)])
-    logits, answers = (_SHARPNESS * asked @ labels.T).masked_fill(twins, -1e4), torch.arange(len(pairs))
-    return functional.cross_entropy(logits, answers) + functional.cross_entropy(logits.T, answers) / 2

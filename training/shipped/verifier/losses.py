@@ -8,9 +8,12 @@ import torch
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from screens.language.encoder import HEADS, columns
+from screens.language.encoder import HEADS, WIDTH, columns
 from screens.language.query import Span
+from screens.language.words import spelling
 from training.shipped.verifier.targets import Parsed, Resolved
+
+_SHARPNESS = 16
 
 
 def parser_losses(outputs: Sequence[Any], targets: Sequence[Parsed]) -> dict[str, Any]:
@@ -44,6 +47,16 @@ def parser_losses(outputs: Sequence[Any], targets: Sequence[Parsed]) -> dict[str
         lengths = [len(targets[i].tokens.ids) for i in valued]
         losses["value"] = _span_loss(of("value")[list(valued)], lengths, list(valued.values()), may_lack=True)
     return losses
+
+
+def meaning_loss(outputs: Sequence[Any], pairs: Sequence[tuple[str, str]]) -> Any:
+    """Puts each wording nearer to its own label than to the others. `outputs` are of both, in turn."""
+    means = torch.stack([own[:, :WIDTH].mean(0) for own in outputs])
+    asked, labels = functional.normalize(means, dim=-1).unflatten(0, (-1, 2)).unbind(1)
+    spelt = [spelling(label) for _, label in pairs]
+    twins = torch.tensor([[a == b and i != j for j, b in enumerate(spelt)] for i, a in enumerate(spelt)])
+    logits, answers = (_SHARPNESS * asked @ labels.T).masked_fill(twins, -1e4), torch.arange(len(pairs))
+    return functional.cross_entropy(logits, answers) + functional.cross_entropy(logits.T, answers) / 2
 
 
 def resolver_losses(pointers: Any, opinions: Any, spans: Any, targets: Sequence[Resolved]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from screens.language.encoder import WIDTH
 from screens.language.query import FORMS
 from training.shipped.layers import BiasedLayer, Linear, split
 
-_WIDTH, _LAYERS, _HEADS = 192, 3, 4
+_WIDTH, _LAYERS, _HEADS = 192, 4, 4
 _VIEWS = 2 + len(CONTEXTS)  # An element's text, its names, and the words around it.
 _MATCHES, _FOCI, _ANCHORS, _SPAN_WIDTH = 4, 4, 2, 48
 _SHARPNESS = 20

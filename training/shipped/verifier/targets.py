@@ -1,7 +1,7 @@
 """What the networks should say about a page's requests."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from screens.language import query
 from screens.language.encoder import HEADS
 from screens.language.numbers import numbers
 from screens.language.parser import clause_texts, without_value
-from screens.language.query import FORMS, Form, Span
+from screens.language.query import FORMS, Form, Holding, Span
 from screens.language.tokens import REQUEST_TOKENS, Tokens, tokenize
 from screens.language.words import find, spelling
 from training.shipped.verifier.data.notation import Clause, Reference, Request
@@ -20,6 +20,7 @@ from training.shipped.verifier.data.vocabulary import COLOR_NAMES, NUMBERS
 
 _FORMS = {form: index for index, form in enumerate(FORMS)}
 _OF_TASK = {task: np.array([form.task == task for form in FORMS]) for task in query.TASKS}
+_UNSPANNED = ("judge", "explain", "guide", *get_args(Holding))
 _WITH_VALUE = np.array([form.against == "value" for form in FORMS])
 
 
@@ -86,18 +87,15 @@ def targets(request: Request, layout: Layout, window: Window | None) -> tuple[li
         own.form = form
         if window is None:
             continue
-        # A true "and" or a false "or" tells the truth of each clause.
-        holds = request.true if not several or request.true is not request.either else None
-        plain = Resolved(own.tokens, form, _OF_TASK[request.task], holds)
-        pointing = plain
         if claimed:
             gap = tokenize(without_value(query.Clause(text, claimed, in_words)), REQUEST_TOKENS)
-            pointing = Resolved(gap, form, _WITH_VALUE)
-        _point(pointing, clause, layout, window)
-        if claimed and holds is not None:
-            plain.subject, plain.members = pointing.subject, pointing.members
-            resolved.append(plain)
-        resolved.append(pointing)
+            target = Resolved(gap, form, _WITH_VALUE)
+        else:
+            # A true "and" or a false "or" tells the truth of each clause.
+            holds = request.true if not several or request.true is not request.either else None
+            target = Resolved(own.tokens, form, _OF_TASK[request.task], holds)
+        _point(target, clause, layout, window)
+        resolved.append(target)
     return parsed, resolved
 
 
@@ -136,11 +134,11 @@ def _point(target: Resolved, clause: Clause, layout: Layout, window: Window) -> 
             i for i, element in enumerate(layout.elements) if element.text and tap_group(layout, i) in groups
         ]
         target.subject = sorted({*indices, *same})
-    elif clause.test != "explain":
+    elif clause.test not in ("explain", "dark"):
         target.subject = indices
     if clause.other is not None:
         target.other = [one.element - 1 for one in clause.other]
-    if clause.scope != "count" and clause.test not in ("judge", "explain", "guide"):
+    if clause.scope != "count" and clause.test not in _UNSPANNED:
         meant = [*clause.subject[: 4 if clause.scope != "one" else 1], *(clause.other or ())[:1]]
         target.spans = list(filter(None, (_span(one, window) for one in meant)))
 

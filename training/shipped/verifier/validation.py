@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from screens.grounding.trust.signals import of_candidates
 from screens.grounding.verifier import Candidates, Verifier
 from screens.screen import Screen
 from training.common.datasets import NO_ANSWER, Row, load
@@ -32,13 +33,15 @@ def attempts(data: Path, open_screen: Open) -> tuple[list[Statement], list[Attem
         right = bool(best) and any(
             box.contains(*screen.elements[best.seen[0].element].tap) for box in row.boxes if best
         )
-        taps.append(_attempt(found, right, not row.boxes))
+        taps.append(_attempt(verifier, screen, row, found, right, not row.boxes))
     for row, screen in rows("questions"):
         found = verifier.answer(screen, row.question)
         score = answer_f1(found.best.text, row.answers) if found.best else 0
-        answers.append(_attempt(found, score, NO_ANSWER in row.answers))
+        answers.append(_attempt(verifier, screen, row, found, score, NO_ANSWER in row.answers))
     return statements, taps, answers
 
 
-def _attempt(found: Candidates, score: float, absent: bool) -> Attempt:
-    return Attempt(found.best.chance if found.best else 0, float(score), found.lacking, absent)
+def _attempt(
+    verifier: Verifier, screen: Screen, row: Row, found: Candidates, score: float, absent: bool
+) -> Attempt:
+    return Attempt(of_candidates(found, verifier.layout(screen), row.question), float(score), absent)

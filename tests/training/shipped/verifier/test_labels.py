@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from training.shipped.verifier.data.notation import Clause, NotationError, Reference, parse_request
 from training.shipped.verifier.data.pages import read_blocks, sketched
 from training.shipped.verifier.data.sketches import parse_sketch
+from training.shipped.verifier.data.variation import as_question
 
 SKETCH = [
     'row L1: 5 "Tea" / 6 "Green; loose"; 7 "$4.50" >5',
@@ -40,7 +41,7 @@ def test_a_statement_of_two_clauses():
         ("tap| Pay | read 1", "does not go with"),
         ("T| Tea is [$5 | = 1", "brackets"),
         ("T| Tea is $5 | = 1", "two elements"),
-        ("T| Tea is [on] | on 1", "exactly one"),
+        ("T| Tea is [on] | on 1", "none with the rest"),
         ("T| a and b | on 1 & on 2", "its own"),
         ("T| {a} {b} {c} | on 1 & on 2 or on 3", "cannot be mixed"),
     ],
@@ -115,3 +116,17 @@ def test_every_sketch_parses_and_holds_what_its_requests_name():
         known = {element.id for element in parse_sketch(block.sketch, Random(0)).elements}
         clauses = [clause for request in block.requests for clause in request.clauses]
         assert {one.element for c in clauses for one in (*c.subject, *(c.other or ()))} <= known, block.header
+
+
+@pytest.mark.parametrize(
+    ("statement", "question", "value"),
+    [
+        ("The fare is [$3].", "Is the fare $3?", "$3"),
+        ("[Two] kettles are listed", "Are two kettles listed?", "two"),
+        ("Der Tarif ist [3 EUR]", "Ist der Tarif 3 EUR?", "3 EUR"),
+        ("The fare comes to [$3]", "The fare comes to $3?", "$3"),
+    ],
+)
+def test_a_statement_becomes_a_question_with_the_same_value(statement, question, value):
+    asked = as_question(parse_request(f"T| {statement} | = 1"))
+    assert (asked.text, asked.text[slice(*asked.literals[0])]) == (question, value)

@@ -33,6 +33,13 @@ class Menus:
             if "en" in labels and len(labels["en"][0].split()) <= 5:
                 apps[row.fields["app"]].append(Concept(labels, []))
         self._apps = list(apps.values())
+        self._places = {
+            spelling(label): (source, at)
+            for source in self._topics
+            for at, concept in enumerate(source)
+            for some in concept.labels.values()
+            for label in some
+        }
         self._by_label: dict[str, list[Concept]] = defaultdict(list)
         # Concepts without translations list related labels too. An English word is taken as English.
         translated = [one for source in (*self._topics, *self._apps) for one in source if len(one.labels) > 1]
@@ -60,6 +67,21 @@ class Menus:
                     Request("locate", text, (Clause("one", "tap", False, (Reference(element.id),)),))
                 )
         return requests
+
+    def strangers(self, page: Page, random: Random) -> list[str]:
+        """English labels whose concepts the page lacks. Neighbours of its own are the hard ones."""
+        shown = {
+            spelling(text) for element in page.document.elements for text in (element.text, element.name)
+        }
+        places = [self._places[label] for label in sorted(shown) if label in self._places]
+        places = random.sample(places, min(len(places), 1))
+        places += [(source, random.randrange(len(source))) for source in random.choices(self._topics, k=2)]
+        near = [source[(at + random.choice((-2, -1, 1, 2))) % len(source)] for source, at in places]
+        return [
+            random.choice(concept.labels["en"])
+            for concept in near
+            if shown.isdisjoint(spelling(label) for some in concept.labels.values() for label in some)
+        ]
 
     def translated(self, page: Page, random: Random) -> Page:
         """With its known labels in another language. Requests that quote them, or claim them, are dropped."""

@@ -11,8 +11,8 @@ from training.shipped.verifier.data.pages import Page, read_blocks, renumbered, 
 from training.shipped.verifier.data.templates import templated
 from training.shipped.verifier.data.variation import joined, misread, reworded, without_a_row
 
-_SHARES = {"sketched": 50, "real": 35, "rendered": 6, "concepts": 7, "translations": 2}
-_MAX_REQUESTS = 30
+_SHARES = {"sketched": 46, "real": 43, "rendered": 5, "concepts": 5, "translations": 1}
+_MAX_REQUESTS = 24
 
 
 class Mixture:
@@ -37,14 +37,11 @@ class Mixture:
             page = without_a_row(page, random)
         written = random.sample(page.requests, min(len(page.requests), _MAX_REQUESTS))
         written += self.menus.renamed(page, random)
-        made = templated(page, random, 20 if source == "rendered" else 9)
+        made = templated(page, self.menus.strangers(page, random), random, 20 if source == "rendered" else 12)
         requests = [*written, *made, *filter(None, [joined([*written, *made], random)])]
         if not requests:
             return self.page(random)
-        # A request has only two wordings, so that its encoding can be kept.
-        page = replace(
-            page, requests=[reworded(one, Random(f"{one.text} {random.random() < 0.15}")) for one in requests]
-        )
+        page = replace(page, requests=[reworded(request, random) for request in requests])
         page = self.menus.translated(page, random) if random.random() < 0.15 else page
         return self._misread(page, random, 0.15) if not pages or random.random() < 0.3 else page
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args
 
-from screens.language.query import Comparison, Condition, Place, Scope, Span, Task, Test
+from screens.language.query import Comparison, Condition, Holding, Place, Scope, Span, Task, Test
 
 _TASKS: dict[str, Task] = {"tap": "locate", "ask": "answer", "T": "check", "F": "check"}
 _REFERENCE = r'\d+(?:"[^"]+")?'
@@ -117,8 +117,8 @@ def _check(clause: Clause, tag: str, literals: int) -> None:
     paired = test in (*get_args(Place), "difference") or (compares and not literals)
     if paired != (clause.other is not None):
         raise NotationError(f"`{test}` takes {'a [value] or two elements' if paired else 'one list'} here")
-    if literals != (test == "color" or (compares and not paired)):
-        raise NotationError("exactly one [value] goes with a comparison or `color`, and none with the rest")
+    if literals != (test in ("color", *get_args(Holding)) or (compares and not paired)):
+        raise NotationError("one [value] goes with a comparison, `has` or `color`, and none with the rest")
     if clause.scope not in ("one", "all", "any") and not (compares or test in ("tap", "read")):
         raise NotationError(f"`{clause.scope}` goes only with a comparison, `read` or `tap`")
     if test in ("ascending", "descending") and clause.scope != "all":

@@ -32,18 +32,36 @@ _REGIONS = {
     "toast": ("toast", "snackbar"),
 }
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_STATUS = {
+    ":": ("the time on the phone", "the status bar's clock", "the current time"),
+    "%": ("the battery level", "the battery", "the phone's charge"),
+}
+_THEMES = ("The app is in {} mode", "The screen uses a {} theme", "The page has a {} background",
+           "This is the {} look of the app", "The interface is {}")  # fmt: skip
 
 
 def layout_lines(layout: Layout, random: Random) -> list[str]:
     shown = [element for element in layout.elements if element.layer == "app"]
     if not shown:
         return []
-    writers = _beside, _beside, _in_a_line, _coloured, _of_icons
-    return [*(line for write in writers for line in write(shown, random)), *_of_regions(layout, random)]
+    writers = _beside, _beside, _beside, _in_a_line, _coloured, _of_icons
+    return [
+        *(line for write in writers for line in write(shown, random)),
+        *_of_regions(layout, random),
+        *_of_the_phone(layout, random),
+    ]
 
 
 def _noun(element: Element, random: Random) -> str:
     return random.choice(_NOUNS.get(element.kind, (element.kind,)))
+
+
+def _name(element: Element) -> str:
+    if element.kind == "field":
+        return element.label and f"the {element.label} field"
+    if element.kind == "tab" and element.selected:
+        return "the selected tab"
+    return element.text or (element.name and f"the {element.name} icon") * (element.kind == "icon")
 
 
 def _ids(elements: list[Element], joint: str = ",") -> str:
@@ -51,11 +69,13 @@ def _ids(elements: list[Element], joint: str = ",") -> str:
 
 
 def _beside(shown: list[Element], random: Random) -> Iterator[str]:
-    texts = [element.text for element in shown]
-    if not (anchors := [e for e in shown if 2 < len(e.text) < 30 and texts.count(e.text) == 1]):
+    names = [_name(element) for element in shown]
+    if not (anchors := [i for i, name in enumerate(names) if 2 < len(name) < 36 and names.count(name) == 1]):
         return
-    anchor, kind = random.choice(anchors), random.choice(shown).kind
-    name = random.choice(('"{}"', "{}", "{}")).format(anchor.text)
+    index = random.choice(anchors)
+    anchor, name = shown[index], names[index]
+    kind = random.choice((anchor, random.choice(shown))).kind
+    name = random.choice(('"{}"', "{}", "{}")).format(name) if name == anchor.text else name
     for way, target in list(neighbors(anchor, (e for e in shown if e.kind == kind)).items())[:1]:
         phrase = f"the {_noun(target, random)} {random.choice(_WAYS[way])} {name}"
         yield f"tap| {random.choice(('', 'tap ', 'Press ', 'Select '))}{phrase} | tap {target.id}"
@@ -119,6 +139,20 @@ def _of_icons(shown: list[Element], random: Random) -> Iterator[str]:
         yield f"ask| How many {name} {things} are there? | count read {_ids(same)}"
         said, negated = random.choice((("a", ""), ("no", "not ")))
         yield f"T| There is {said} {name} icon | {negated}exists {_ids(same, '/')}"
+
+
+def _of_the_phone(layout: Layout, random: Random) -> Iterator[str]:
+    for element in (e for e in layout.elements if e.layer == "status_bar" and random.random() < 0.3):
+        for sign, names in _STATUS.items():
+            if sign in element.text and len(element.text) < 9:
+                name = random.choice(names)
+                yield (
+                    random.choice((f"ask| What is {name}? | read", f"T| {name} is [{element.text}] | ="))
+                    + f" {element.id}"
+                )
+    if random.random() < 0.15:
+        theme = random.choice(("dark", "light"))
+        yield f"T| {random.choice(_THEMES).format(theme)} | {'not ' * (theme == 'light')}dark none"
 
 
 def _of_regions(layout: Layout, random: Random) -> Iterator[str]:

@@ -52,11 +52,12 @@ def real_jobs(data: Path) -> dict[str, Callable[[], Page]]:
     questions: dict[str, list[Question]] = defaultdict(list)
     for screen in read_labelled(sorted(LABELS.glob("*.jsonl"))):
         questions[screen.image] += screen.questions
+    held_out = {screen.image for screen in real_screens("test")}
     return {
         image: partial(
             _page, data / image, labels.get(image), written[image], boxed.get(name), questions[name]
         )
-        for image in sorted({*written, *(f"train/screens/{name}" for name in boxed)})
+        for image in sorted({*written, *(f"train/screens/{name}" for name in boxed)} - held_out)
         for name in [image.removeprefix("train/screens/")]
     }
 

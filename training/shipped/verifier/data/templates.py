@@ -1,6 +1,6 @@
 """Requests made from any document by rule, for what needs many exact examples: order, counts, states."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from random import Random
@@ -10,6 +10,8 @@ from screens.grounding.choices import whole
 from screens.grounding.layout import Layout, members
 from screens.language.query import COLORS
 from screens.perception.document import TOGGLES
+from training.shipped.verifier.data.absences import absence_lines
+from training.shipped.verifier.data.lists import list_lines
 from training.shipped.verifier.data.notation import NotationError, Request, parse_request
 from training.shipped.verifier.data.pages import Page
 from training.shipped.verifier.data.places import layout_lines
@@ -43,6 +45,12 @@ _STATES = {
     "field": (("filled in", "populated"), ("empty", "blank")),
     "button": (("enabled", "clickable", "available"), ("disabled", "greyed out", "unavailable")),
 }
+_ENTERED = (
+    "What {} was entered?",
+    "Which {} is filled in?",
+    "What is typed in the {} field?",
+    "What is the {}?",
+)
 _PLACES = {
     "above": ("above", "higher than", "listed over"),
     "below": ("below", "under", "further down than", "beneath"),
@@ -55,11 +63,14 @@ _BOUNDS = {">": ("over", "more than", "above"), "<": ("under", "less than", "bel
            "<=": ("at most", "no more than")}  # fmt: skip
 
 
-def templated(page: Page, random: Random, count: int) -> list[Request]:
+def templated(page: Page, strangers: Sequence[str], random: Random, count: int) -> list[Request]:
+    """`strangers` are labels from other screens."""
     layout = Layout(page.document)
     writer = _Writer(layout, random)
     lines = [*writer.of_lists(), *writer.of_controls(), *writer.of_pairs(), *writer.of_values()]
-    lines += layout_lines(layout, random)
+    shown = [element for element in layout.elements if element.layer == "app"]
+    lines += [*layout_lines(layout, random), *list_lines(layout, random)]
+    lines += absence_lines(shown, strangers, random)
     requests = []
     for line in random.sample(lines, min(count, len(lines))):
         with suppress(NotationError):  # A screen's text may hold the notation's own brackets.
@@ -86,6 +97,8 @@ class _Writer:
                 thing, place = self._pick(_ITEMS).split(":")[0], self._random.randrange(min(len(items), 7))
                 claimed = self._elements[self._pick(items)].text[:40]
                 yield f"T| The {_ORDINALS[place]} {thing} is [{claimed}] | = {items[place] + 1}"
+                end, side = self._pick([(0, "at the top of"), (-1, "at the bottom of"), (0, "first in")])
+                yield f"ask| Which {thing} is {side} the list? | read {items[end] + 1}"
                 yield f"T| [{claimed}] is the last {thing} | = {items[-1] + 1}"
 
     def of_controls(self) -> Iterator[str]:
@@ -129,6 +142,10 @@ class _Writer:
                 )
                 subject = self._pick([f'The "{name}" {thing}', f"The {name} {thing}", name])
                 yield f"T| {subject} {said} | {negated}{state} {index + 1}"
+                if kind == "field" and (value := self._elements[index].value):
+                    yield f"ask| {self._pick(_ENTERED).format(name.lower())} | read {index + 1}"
+                    verb = self._pick(["holds", "shows", "reads"])
+                    yield f"T| The {name} field {verb} [{value[:40]}] | = {index + 1}"
                 if kind in TOGGLES:
                     locked = self._pick(["greyed out", "not tappable", "grayed out"])
                     yield f"T| {subject} is {locked} | not enabled {index + 1}"
@@ -168,7 +185,9 @@ class _Writer:
                 [("is", ""), ("shows", ""), ("=", ""), ("is not", "not "), ("isn't", "not ")]
             )
             yield f"T| {name} {verb} [{claimed}] | {negated}= {index + 1}"
-            question = self._pick([name, name.lower(), f"What is the {name.lower()}?"])
+            question = self._pick(
+                [name, name.lower(), f"What is the {name.lower()}?", f"What is {name} set to?"]
+            )
             yield f"ask| {question} | read {index + 1}"
         if len(amounts) > 1:
             (a, b), sign = self._random.sample(amounts, 2), self._pick(list(_BOUNDS))
@@ -184,7 +203,9 @@ class _Writer:
         place = self._random.randrange(min(len(found) + 1, 7))
         ordinal = self._pick([_ORDINALS[place]] * 3 + [f"{place + 1}{_ORDINALS[place][-2:]}"])
         verb = self._pick(["the", "tap the", "select the", "open the"])
+        where = where or self._pick(["", "", " from the top"] if thing != "tab" else ["", " from the left"])
         yield f"tap| {verb} {ordinal} {thing}{where} | tap {_ids(found[place : place + 1])}"
+        where = where * ("list" in where)
         back = self._random.randrange(min(len(found), 2))
         ending = self._pick([["last", "bottom", "final"], ["second to last", "last but one"]][back])
         yield f"tap| {verb} {ending} {thing}{where} | tap {found[-1 - back] + 1}"

@@ -33,6 +33,13 @@ _FOREIGN_AND = {
     "[\u0900-\u097f]": (" \u0914\u0930 ",),
     "[\uac00-\ud7af]": (" \uadf8\ub9ac\uace0 ",),
 }
+_ASKING = {
+    "[\u3040-\u30ff]": ("", "\u304b\uff1f"),
+    "[\u4e00-\u9fff]": ("", "\u5417\uff1f"),
+    "[\u0600-\u06ff]": ("\u0647\u0644 ", "\u061f"),
+    "[\u0900-\u097f]": ("\u0915\u094d\u092f\u093e ", "?"),
+    "[\u00f1\u00e1\u00ed\u00f3]": ("\u00bf", "?"),
+}
 _OPENINGS = {
     "locate": ("Please ", "Now ", "Step 3: ", "Then ", "can you ", "Next, "),
     "answer": ("Tell me: ", "Quick question, ", "On this screen, ", "Looking at the page, "),
@@ -160,7 +167,24 @@ def joined(requests: list[Request], random: Random) -> Request | None:
     return Request("check", text, clauses, None, either, tuple(parts), tuple(literals))
 
 
+def as_question(request: Request) -> Request:
+    """A statement of one clause, as a question that wants yes or no."""
+    text = request.text.rstrip(".?\u3002\uff1f\u0964")
+    if len(request.clauses) > 1 or any(end > len(text) for _, end in request.literals):
+        return request
+    if verb := re.search(r" (is|are|was|can|ist|sind)(?= )", text):
+        if any(start <= verb.start() < end for start, end in request.literals) or len(text[0].lower()) > 1:
+            return request
+        asked = f"{verb[1].title()} {text[0].lower()}{text[1 : verb.start()]}{text[verb.end() :]}?"
+        spans = (_shifted((span,), len(verb[0]) * (span[0] < verb.start()))[0] for span in request.literals)
+        return replace(request, text=asked, literals=tuple(spans))
+    opening, ending = next((own for script, own in _ASKING.items() if re.search(script, text)), ("", "?"))
+    return replace(request, text=opening + text + ending, literals=_shifted(request.literals, len(opening)))
+
+
 def reworded(request: Request, random: Random) -> Request:
+    if request.task == "check" and random.random() < 0.09:
+        return as_question(request)
     text, opening = request.text, ""
     if random.random() < 0.25 and all(end < len(text) for _, end in request.literals):
         text = text.rstrip(".?")

@@ -1,0 +1,1 @@
+"""How far the verifier's chances can be trusted. `training.shipped.verifier` fits this on held-out apps."""
