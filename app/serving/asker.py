@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from app.engines.base import Chunk, Sampling, Usage, joined
@@ -13,13 +14,15 @@ from app.serving.screen_cache import Upload
 from app.serving.trace import Trace
 from screens.grounding.finding import Grounded
 from screens.grounding.grounder import Grounder
-from screens.grounding.proposal import has_points, read_proposal, yes_odds, yes_or_no
+from screens.grounding.proposal import has_points, is_all_answer, read_proposal, yes_odds, yes_or_no
 from screens.grounding.replies.extraction import extract
 from screens.grounding.replies.schemas import Field, read_schema
 from screens.grounding.verdict import Opinion
 from screens.grounding.verifier import Verifier
 from screens.language.query import Query, Task
 from screens.prompt.prompter import Picture, instruction
+from screens.prompt.template import NO_THINKING
+from screens.prompt.views import View
 from screens.screen import Screen
 from vga_common.errors import InputError
 
@@ -59,7 +62,7 @@ class Asker:
         async def ground(said: Chunk | None, sent: bool = False) -> Grounded:
             await pipeline.workers.run(trace, "read", lambda: screen.document)
             return await pipeline.workers.run(
-                trace, "ground", lambda: self._ground(screen, request, parsed, said, sent)
+                trace, "ground", lambda: self._ground(picture, request, parsed, said, sent)
             )
 
         has_say = not proposed and self._has_say(parsed)
@@ -70,20 +73,21 @@ class Asker:
         image_tokens, streamed = 0, ""
         if grounded is None or (has_say and not grounded.settled):
             sampling = self._sampling(request, task)
-            prompt = await pipeline.prompt(trace, turns, sampling)
+            prompt = await pipeline.prompt(trace, turns, sampling, options=NO_THINKING)
             image_tokens = sum(view.tokens for view in prompt.views)
             text, held = "", _HELD_TOKENS
             async with (
                 self._read_meanwhile(trace, screen),
-                aclosing(pipeline.generate(trace, prompt, sampling)) as stream,
+                aclosing(pipeline.answer(trace, prompt, sampling)) as stream,
             ):
                 async for chunk in stream:
                     chunks.append(chunk)
                     text, held = text + chunk.text, held - len(chunk.logprobs)
-                    if task == "answer" and held <= 0 and (new := text.strip()[len(streamed) :]):
+                    may_stream = task == "answer" and held <= 0 and is_all_answer(text)
+                    if may_stream and (new := text.strip()[len(streamed) :]):
                         streamed += new
                         yield new
-            grounded = await ground(joined(chunks), bool(streamed))
+            grounded = await ground(replace(joined(chunks), text=streamed or text), bool(streamed))
         finding = grounded.finding
         if not streamed:
             yield finding.answer
@@ -145,8 +149,9 @@ class Asker:
             await stop(reading)
 
     def _ground(
-        self, screen: Screen, request: AskRequest, parsed: _Parsed, said: Chunk | None, sent: bool
+        self, picture: Picture, request: AskRequest, parsed: _Parsed, said: Chunk | None, sent: bool
     ) -> Grounded:
+        screen = picture.screen
         if isinstance(parsed.meaning, Field):
             return Grounded(extract(self._grounder, screen, parsed.meaning))
         if request.proposal is not None:
@@ -155,7 +160,8 @@ class Asker:
             agrees = yes_or_no(proposal)
             opinion = None if agrees is None else Opinion(1 if agrees else -1, None)
         elif said:
-            proposal = read_proposal(said.text.strip(), self._family.coordinate_scale, screen.size, sent)
+            scale = View(screen.shot, self._family, picture.single).scale
+            proposal = read_proposal(said.text.strip(), scale, screen.size, sent)
             opinion = (
                 Opinion(yes_odds(said.logprobs), self._model.passes_above) if parsed.task == "check" else None
             )

@@ -4,8 +4,10 @@ import time
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
+from functools import partial
 
 from app.engines.base import Chunk, Engine, Sampling
+from app.engines.thinking import final_answer
 from app.limits import MAX_REQUEST_PIXELS
 from app.model import Resolution, ServedModel
 from app.serving.screen_cache import Upload
@@ -50,8 +52,14 @@ class Pipeline:
         return await self.workers.run(trace, "decode", lambda: self._decode(trace.tenant, sent(), task))
 
     async def prompt(
-        self, trace: Trace, turns: Sequence[Turn], sampling: Sampling, tools: Sequence[Json] = ()
+        self,
+        trace: Trace,
+        turns: Sequence[Turn],
+        sampling: Sampling,
+        tools: Sequence[Json] = (),
+        options: Json | None = None,
     ) -> Prompt:
+        """`options` are the chat template's own variables."""
         context = self.engine.context()
         room = min(sampling.max_tokens or context, _REPLY_ROOM)
 
@@ -62,15 +70,33 @@ class Pipeline:
 
         build = self.model.prompter.build
         return await self.workers.run(
-            trace, "prompt", lambda: build(turns, context, room, tools, read), "read"
+            trace, "prompt", lambda: build(turns, context, room, tools, read, options), "read"
         )
 
-    async def generate(self, trace: Trace, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[Chunk]:
+    def generate(self, trace: Trace, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[Chunk]:
+        """The reply as the model writes it."""
+        return self._measured(trace, self._generate(trace.tenant, prompt, sampling))
+
+    def answer(self, trace: Trace, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[Chunk]:
+        """The reply without the reasoning that a thinking model opens it with."""
+        context = self.engine.context()
+
+        async def continued(opening: str) -> Prompt:
+            build = partial(self.model.prompter.continued, prompt, opening, context)
+            return await self.workers.run(trace, "prompt", build)
+
+        generate = partial(self._generate, trace.tenant)
+        return self._measured(trace, final_answer(generate, continued, prompt, sampling, context))
+
+    def _generate(self, tenant: str, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[Chunk]:
         room = max(self.engine.context() - len(prompt.token_ids), 1)
         sampling = sampling.model_copy(update={"max_tokens": min(sampling.max_tokens or room, room)})
+        return self.engine.generate(prompt, sampling, tenant)
+
+    async def _measured(self, trace: Trace, chunks: AsyncGenerator[Chunk]) -> AsyncGenerator[Chunk]:
         started, first = time.perf_counter(), True
         with trace.timed("generate"):
-            async with aclosing(self.engine.generate(prompt, sampling, trace.tenant)) as chunks:
+            async with aclosing(chunks):
                 async for chunk in chunks:
                     if first:
                         trace.record("first_token", since=started)

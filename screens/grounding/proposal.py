@@ -102,14 +102,14 @@ class _Answer(NamedTuple):
         return coded or aimed_at(self.in_prose, _unquoted(self.prose))
 
 
-def read_proposal(said: str, scale: Scale | None, size: Size, sent: bool = False) -> Proposal:
-    """`scale` is what the model calls the far edge, or None if it cannot point."""
+def read_proposal(said: str, scale: Scale | Size | None, size: Size, sent: bool = False) -> Proposal:
+    """`scale` is what the model calls the far edge, or each of the two, or None if it cannot point."""
     final = said[slice(*_final_span(said))].strip()
     answer = _split(final)
     aims = answer.aims()
-    points = [box for mark in aims if scale and (box := mark.box(scale, size))][:_MAX_POINTS]
+    points = [box for mark in aims if (box := _box(mark, scale, size))][:_MAX_POINTS]
     # A pair that is no place on this screen may be the answer itself, as in "(2019, 2020)".
-    places = [mark for mark in answer.in_prose if mark.declines or (scale and mark.box(scale, size))]
+    places = [mark for mark in answer.in_prose if mark.declines or _box(mark, scale, size)]
     prose = _without(answer.prose, places)
     empty = bool(re.fullmatch(_NOTHING, _plain(prose), re.IGNORECASE))
     structured = empty or (_GAP in prose and not re.search(r"\w", _plain(_NAME_OF_POINT.sub("", prose))))
@@ -124,6 +124,11 @@ def read_proposal(said: str, scale: Scale | None, size: Size, sent: bool = False
 def has_points(said: str) -> bool:
     """Whether reading the reply needs a scale."""
     return any(not mark.declines for mark in _split(said[slice(*_final_span(said))]).aims())
+
+
+def is_all_answer(said: str) -> bool:
+    """Whether the reply so far has no reasoning, so that it may be shown as it comes."""
+    return _final_span(said) == (0, len(said))
 
 
 def is_refusal(said: str) -> bool:
@@ -156,6 +161,13 @@ def yes_odds(logprobs: Sequence[Json]) -> float:
                     chances[name] += math.exp(other["logprob"])
             break
     return math.log(chances["yes"] / chances["no"])
+
+
+def _box(mark: Mark, scale: Scale | Size | None, size: Size) -> Box | None:
+    if isinstance(scale, tuple):
+        pixels = tuple(value * size[i % 2] / scale[i % 2] for i, value in enumerate(mark.values))
+        return mark._replace(values=pixels).box("pixels", size)
+    return mark.box(scale, size) if scale else None
 
 
 def _final_span(said: str) -> tuple[int, int]:

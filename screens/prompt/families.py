@@ -24,8 +24,8 @@ class Family(ABC):
     image_token: ClassVar[str] = IMAGE_TOKEN
     resample: ClassVar[Literal["catmull_rom", "lanczos3"]]
     """The filter that its processor resizes with. The first is what Pillow calls bicubic."""
-    coordinate_scale: ClassVar[int | None]
-    """What the far edge of the screen is when the model writes a point; None if it writes none."""
+    coordinate_scale: ClassVar[int | Literal["pixels"] | None]
+    """The far edge when the model writes a point, or the view's own pixels; None if it writes none."""
     mixes_views: ClassVar[bool]
     """Whether one prompt can hold both single and tiled images."""
     turn_markers: ClassVar[tuple[str, ...]] = ()

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from screens.language.query import Task
 from screens.perception.text.line import Line
 from screens.prompt.families import Family, load_family
-from screens.prompt.template import ChatTemplate, Message
+from screens.prompt.template import THINK, ChatTemplate, Conversation, Message
 from screens.prompt.views import View
 from screens.screen import Screen
 from vga_common.errors import InputError
@@ -43,19 +43,14 @@ class Turn:
     parts: tuple[str | Picture, ...]
 
 
-@dataclass(frozen=True)
-class Prompt:
-    messages: tuple[Message, ...]
+@dataclass(frozen=True, kw_only=True)
+class Prompt(Conversation):
     token_ids: list[int]
+    thinks: bool = False
+    """Whether the template has opened a thought, so that the reply starts as reasoning."""
     shrunk: int = 0
     dropped: int = 0
     """How many screenshots were reduced to one view, or left out, to fit."""
-    tools: tuple[Json, ...] = ()
-    """OpenAI's tool definitions, escaped. `token_ids` holds them."""
-
-    @property
-    def views(self) -> list[View]:
-        return [part for message in self.messages for part in message.parts if isinstance(part, View)]
 
 
 Plan = dict[Picture, Picture]
@@ -76,6 +71,7 @@ class Prompter:
         room: int = 1,
         tools: Sequence[Json] = (),
         read: Read = attrgetter("lines"),
+        options: Json | None = None,
     ) -> Prompt:
         """Leave `room` tokens for the reply if shrinking older screenshots can, and always at least one.
 
@@ -89,10 +85,10 @@ class Prompter:
             raise _too_long(f"{chars:,} characters", context)
         if tools and not self.template.lists_tools:
             turns = [Turn("system", (_TOOLS.format(listed),)), *turns]
-        tools = tuple(map(self._escaped, tools))
+        setting = Conversation((), tuple(map(self._escaped, tools)), self._escaped(options or {}))
         pictures = [part for part in parts if isinstance(part, Picture)]
         plan = {picture: picture for picture in pictures[-1:]}
-        prompt = self._compose(turns, plan, show, tools)
+        prompt = self._compose(turns, plan, show, setting)
         if len(prompt.token_ids) >= context:
             raise _too_long(f"{len(prompt.token_ids):,} tokens", context)
         if len(pictures) < 2:
@@ -102,8 +98,21 @@ class Prompter:
         shrunk = sum(
             shown.single > asked.single or shown.with_text < asked.with_text for asked, shown in plan.items()
         )
-        prompt = self._compose(turns, plan, show, tools)
+        prompt = self._compose(turns, plan, show, setting)
         return replace(prompt, shrunk=shrunk, dropped=len(pictures) - len(plan))
+
+    def continued(self, prompt: Prompt, opening: str, context: int) -> Prompt:
+        """The prompt for the rest of a reply that starts with `opening`."""
+        opening = self.template.escape(opening, from_caller=True)
+        longer = self._encoded(Conversation(prompt.messages, prompt.tools, prompt.options, opening))
+        if len(longer.token_ids) >= context:
+            raise _too_long(f"{len(longer.token_ids):,} tokens with the model's reasoning", context)
+        return longer
+
+    def _encoded(self, conversation: Conversation) -> Prompt:
+        text = self.template.render(conversation)
+        ids = self.template.encode(text, conversation.views)
+        return Prompt(**vars(conversation), token_ids=ids, thinks=text.rstrip().endswith(THINK))
 
     def _escaped(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -153,7 +162,7 @@ class Prompter:
             kept = sum(1 for _ in takewhile(lambda total: total <= context // 2, totals))
             yield "Text on the screen:\n" + "\n".join(rows[:kept])
 
-    def _compose(self, turns: Sequence[Turn], plan: Plan, show: Show, tools: Sequence[Json]) -> Prompt:
+    def _compose(self, turns: Sequence[Turn], plan: Plan, show: Show, setting: Conversation) -> Prompt:
         """Fold repeated roles into alternating turns, which every template takes."""
         opening = sum(1 for _ in takewhile(_is_instruction, turns[:-1])) if self.family.has_system_turn else 0
         roles: list[Role] = ["assistant" if turn.role == "assistant" else "user" for turn in turns]
@@ -169,7 +178,7 @@ class Prompter:
             messages.append(Message(role, _join_text(parts)))
         if messages[0].role == "assistant":
             messages.insert(0, Message("user", ("",)))
-        return Prompt(tuple(messages), self.template.encode(messages, tools), tools=tuple(tools))
+        return self._encoded(replace(setting, messages=tuple(messages)))
 
 
 def instruction(family: Family, task: Task, question: str) -> str:

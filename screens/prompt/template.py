@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
@@ -18,6 +18,10 @@ from screens.prompt.views import View
 from vga_common.errors import InputError
 from vga_common.types import Json
 
+THINK, THOUGHT_ENDS = "<think>", "</think>"
+NO_THINKING = {"enable_thinking": False}
+
+_OPENING = "vga_opening"
 # LLaVA's templates move a turn's images to its front. This prefix turns them into text, which stays put.
 _KEEP_ORDER = (
     "{% set kept = namespace(turns=[]) %}{% for turn in messages %}"
@@ -34,6 +38,27 @@ _KEEP_ORDER = (
 class Message:
     role: Literal["system", "user", "assistant"]
     parts: tuple[str | View, ...]
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """Everything that a template is given. Its text is escaped already."""
+
+    messages: tuple[Message, ...]
+    tools: tuple[Json, ...] = ()
+    """OpenAI's tool definitions."""
+    options: Json = field(default_factory=dict)
+    """The template's own variables, such as `enable_thinking`."""
+    opening: str = ""
+    """What the reply starts with."""
+
+    @property
+    def views(self) -> list[View]:
+        return [part for message in self.messages for part in message.parts if isinstance(part, View)]
+
+    @property
+    def variables(self) -> Json:
+        return self.options | ({_OPENING: self.opening} if self.opening else {})
 
 
 class ChatTemplate:
@@ -57,7 +82,7 @@ class ChatTemplate:
         for name in ("bos_token", "eos_token"):
             token = config.get(name) or ""
             environment.globals[name] = token["content"] if isinstance(token, dict) else token
-        self._compile = lru_cache(maxsize=2)(environment.from_string)
+        self._compile = lru_cache(maxsize=4)(environment.from_string)
         self._placeholder_ids = lru_cache(maxsize=256)(self._ids)
 
         probe = [{"role": "user", "content": [{"type": "text", "text": "\0"}, {"type": "image"}]}]
@@ -85,20 +110,25 @@ class ChatTemplate:
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._tokenizer.decode(ids))
 
-    def override(self, messages: Sequence[Message]) -> str | None:
-        """The template to use where the checkpoint's own would reorder these messages."""
-        neighbours = (pair for message in messages for pair in pairwise(message.parts))
+    def override(self, conversation: Conversation) -> str | None:
+        """The template to use where the checkpoint's own would reorder images, or leave out the opening."""
+        source = self.source
+        neighbours = (pair for message in conversation.messages for pair in pairwise(message.parts))
         if self._moves_images and any(isinstance(a, str) and isinstance(b, View) for a, b in neighbours):
-            return _KEEP_ORDER + self.source
-        return None
+            source = _KEEP_ORDER + source
+        if conversation.opening:  # Jinja drops a template's last newline.
+            source = source.removesuffix("\n") + "{{ " + _OPENING + " }}"
+        return None if source == self.source else source
 
-    def encode(self, messages: Sequence[Message], tools: Sequence[Json] = ()) -> list[int]:
-        """The token ids that the model sees, up to where its reply starts."""
-        turns = [
-            {"role": message.role, "content": list(map(_content, message.parts))} for message in messages
-        ]
-        text = self._render(self.override(messages) or self.source, turns, tools)
-        views = (part for message in messages for part in message.parts if isinstance(part, View))
+    def render(self, conversation: Conversation) -> str:
+        """The text up to where the model goes on, with one token for each image."""
+        turns = [{"role": m.role, "content": list(map(_content, m.parts))} for m in conversation.messages]
+        source = self.override(conversation) or self.source
+        return self._render(source, turns, conversation.tools, conversation.variables)
+
+    def encode(self, text: str, images: Sequence[View]) -> list[int]:
+        """The token ids that the model sees for a rendered text."""
+        views = iter(images)
         ids: list[int] = []
         for token in self._ids(text, self.adds_special_tokens):
             ids += self.image_ids(next(views)) if token == self.image_token_id else [token]
@@ -111,10 +141,12 @@ class ChatTemplate:
         # Unlike `encode`, the batch call lets other threads run.
         return list(self._tokenizer.encode_batch_fast([text], add_special_tokens=special)[0].ids)
 
-    def _render(self, source: str, turns: Sequence[Json], tools: Sequence[Json] = ()) -> str:
+    def _render(
+        self, source: str, turns: Sequence[Json], tools: Sequence[Json] = (), variables: Json | None = None
+    ) -> str:
         try:
             return self._compile(source).render(
-                messages=turns, tools=tools or None, add_generation_prompt=True
+                variables or {}, messages=turns, tools=tools or None, add_generation_prompt=True
             )
         except TemplateError as error:
             raise InputError(f"The model's chat template refuses this: {error}", param="messages") from None

@@ -34,6 +34,12 @@ class View:
     def tokens(self) -> int:
         return self.family.tokens(self.size, self.single)
 
+    @property
+    def scale(self) -> int | Size | None:
+        """What the model calls this view's far edges; None if it writes no points."""
+        scale = self.family.coordinate_scale
+        return self.size if scale == "pixels" else scale
+
     def image(self) -> Image.Image:
         """Resizes with the filters that the models were trained with, six times as fast as Pillow does."""
         whole = ImageData(*self.shot.size, PixelType.U8x3, self.shot.pixels.tobytes())

@@ -68,8 +68,10 @@ def request_body(
     if prompt.tools:
         # With tools, vLLM defaults to the tokenizer's template, which may know nothing of images.
         body |= {"tools": prompt.tools, "chat_template": prompter.template.source}
-    if template := prompter.template.override(prompt.messages):
+    if template := prompter.template.override(prompt):
         body["chat_template"] = template
+    if variables := prompt.variables:
+        body["chat_template_kwargs"] = variables
     return pydantic_core.to_json(body)
 
 

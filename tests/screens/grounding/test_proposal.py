@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from screens.geometry import Box
-from screens.grounding.proposal import has_points, read_proposal, yes_odds, yes_or_no
+from screens.grounding.proposal import has_points, is_all_answer, read_proposal, yes_odds, yes_or_no
 
 SIZE = (1000, 1000)
 # X and Y stand for the point. A swipe ends at 7, 9.
@@ -251,3 +251,13 @@ def test_yes_or_no(said, expected):
 def test_the_odds_are_those_of_the_final_answer(tokens, sign):
     entries = [{"token": token, "top_logprobs": [{"token": token, "logprob": 0}]} for token in tokens]
     assert yes_odds(entries) == pytest.approx(sign * math.log(10_001))
+
+
+def test_pixels_of_a_resized_image_map_back_along_each_axis():
+    points = read_proposal("(500, 1000) or (504, 1120) or (505, 10)", (504, 1120), (1080, 2340)).points
+    assert [(box.x1, box.y1) for box in points] == [(1071, 2089), (1079, 2339)]
+
+
+@pytest.mark.parametrize("said", ["<think>It", "<grounding_think>It", "Thought: It", "It</think>A cart"])
+def test_a_reply_with_reasoning_is_not_all_answer(said):
+    assert is_all_answer("I thought: a cart") and not is_all_answer(said)
