@@ -47,8 +47,9 @@ class ScreenSource(_Strict):
         if not isinstance(data, dict):
             return data
         given = without_nulls(data)
+        known = {field.alias or name for name, field in cls.model_fields.items()}
         # Only the first unknown field is reported, and pydantic would take seconds to list a million.
-        for unknown in [name for name in given if name not in (*cls.model_fields, "schema")][1:]:
+        for unknown in [name for name in given if name not in known][1:]:
             del given[unknown]
         return given
 
