@@ -36,6 +36,8 @@ class Usage:
     prompt_tokens: int = 0
     cached_tokens: int = 0
     completion_tokens: int = 0
+    reasoning_tokens: int = 0
+    """Those of the completion's tokens that are in `Chunk.reasoning`."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Chunk:
     usage: Usage | None = None
     tool_calls: tuple[dict[str, Any], ...] = ()
     """Pieces of calls, in OpenAI's streaming shape."""
+    reasoning: str = ""
+    """What a thinking model wrote before its answer."""
 
 
 def joined(chunks: Sequence[Chunk]) -> Chunk:
@@ -58,6 +62,7 @@ def joined(chunks: Sequence[Chunk]) -> Chunk:
         finish_reason=next((chunk.finish_reason for chunk in reversed(chunks) if chunk.finish_reason), None),
         usage=next((chunk.usage for chunk in reversed(chunks) if chunk.usage), None),
         tool_calls=tuple(piece for chunk in chunks for piece in chunk.tool_calls),
+        reasoning="".join(chunk.reasoning for chunk in chunks),
     )
 
 

@@ -1,50 +1,77 @@
-"""Gets the final answer alone from a model that thinks first.
+"""Keeps a thinking model's reasoning apart from its answer.
 
-The reasoning is one request and the answer is a second, which continues it from the prefix cache. So the
-caller's `max_tokens` and log-probabilities belong to the answer, and reasoning that runs long is cut short.
+The reasoning is one request and the answer is a second, which continues it from the prefix cache. So
+log-probabilities, stop strings, tools and schemas apply to the answer alone, and a long thought can be cut.
 """
 
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 from app.engines.base import Chunk, Sampling, Usage, joined
-from screens.prompt.prompter import Prompt
+from screens.prompt.prompter import Prompt, Prompter
 from screens.prompt.template import THINK, THOUGHT_ENDS
 
 MAX_THINKING_TOKENS = 1024
 
-Generate = Callable[[Prompt, Sampling], AsyncGenerator[Chunk]]
-Continue = Callable[[str], Awaitable[Prompt]]
-"""Gives the prompt with a reply that already starts with this text."""
+_FOR_THE_ANSWER = {"logprobs": False, "top_logprobs": None, "response_format": None}
 
 
-async def final_answer(
-    generate: Generate, continued: Continue, prompt: Prompt, sampling: Sampling, context: int
-) -> AsyncGenerator[Chunk]:
-    opening = ""
-    if not prompt.thinks:
-        async with aclosing(generate(prompt, sampling)) as chunks:
-            head = await _head(chunks)
-            if not _opens_a_thought(head):
-                yield head
+@dataclass(frozen=True)
+class Thinker:
+    prompter: Prompter
+    context: int
+    generate: Callable[[Prompt, Sampling], AsyncGenerator[Chunk]]
+    on_worker: Callable[[Callable[[], Prompt]], Awaitable[Prompt]]
+
+    async def answer(self, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[Chunk]:
+        """For any model. One that thinks gets a short allowance for that, besides `max_tokens`."""
+        if not prompt.thinks:
+            async with aclosing(self.generate(prompt, sampling)) as chunks:
+                head = await _head(chunks)
+                if not _opens_a_thought(head):
+                    yield head
+                    async for chunk in chunks:
+                        yield chunk
+                    return
+            prompt = await self.on_worker(partial(self.prompter.into_thought, prompt))
+        limit = min(MAX_THINKING_TOKENS, (self.context - len(prompt.token_ids)) // 2)
+        async with aclosing(self._in_two(prompt, sampling, limit)) as chunks:
+            async for chunk in chunks:
+                yield chunk
+
+    def reply(self, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[Chunk]:
+        """For a prompt that `thinks`. `max_tokens` covers both parts, and the answer keeps a quarter."""
+        room = self.context - len(prompt.token_ids)
+        total = min(sampling.max_tokens or room, room)
+        return self._in_two(prompt, sampling, total * 3 // 4, total)
+
+    async def _in_two(
+        self, prompt: Prompt, sampling: Sampling, limit: int, total: int | None = None
+    ) -> AsyncGenerator[Chunk]:
+        thought, spent = "", Usage(len(prompt.token_ids))
+        if limit > 0:
+            tool_choice = "none" if prompt.tools else None
+            options = {"max_tokens": limit, "stop": (THOUGHT_ENDS,), "tool_choice": tool_choice}
+            thinking = sampling.model_copy(update=_FOR_THE_ANSWER | options)
+            async with aclosing(self.generate(prompt, thinking)) as chunks:
                 async for chunk in chunks:
-                    yield chunk
-                return
-        opening = f"{THINK}\n"
-    limit = max(min(MAX_THINKING_TOKENS, (context - len(prompt.token_ids)) // 2), 1)
-    thinking = generate(
-        await continued(opening) if opening else prompt, Sampling(max_tokens=limit, stop=(THOUGHT_ENDS,))
-    )
-    thought = joined([chunk async for chunk in thinking])
-    spent = thought.usage or Usage()
-    answering = await continued(f"{opening}{thought.text.rstrip()}\n{THOUGHT_ENDS}\n\n")
-    async with aclosing(generate(answering, sampling)) as chunks:
-        async for chunk in chunks:
-            if chunk.usage:
-                total = spent.completion_tokens + chunk.usage.completion_tokens
-                chunk = replace(chunk, usage=replace(spent, completion_tokens=total))
-            yield chunk
+                    thought, spent = thought + chunk.text, chunk.usage or spent
+                    if chunk.text:
+                        yield Chunk(reasoning=chunk.text)
+        used = spent.completion_tokens
+        if total:
+            sampling = sampling.model_copy(update={"max_tokens": total - used})
+        prompt = await self.on_worker(partial(self.prompter.past_thought, prompt, thought, self.context))
+        async with aclosing(self.generate(prompt, sampling)) as chunks:
+            async for chunk in chunks:
+                if chunk.usage:
+                    both = used + chunk.usage.completion_tokens
+                    chunk = replace(
+                        chunk, usage=replace(spent, completion_tokens=both, reasoning_tokens=used)
+                    )
+                yield chunk
 
 
 async def _head(chunks: AsyncGenerator[Chunk]) -> Chunk:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from app.engines.base import Chunk, Engine, Sampling
-from app.engines.thinking import final_answer
+from app.engines.thinking import Thinker
 from app.limits import MAX_REQUEST_PIXELS
 from app.model import Resolution, ServedModel
 from app.serving.screen_cache import Upload
@@ -74,19 +74,21 @@ class Pipeline:
         )
 
     def generate(self, trace: Trace, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[Chunk]:
-        """The reply as the model writes it."""
+        """The reply as the model writes it. Only a thought that the template opened is set apart."""
+        if prompt.thinks:
+            return self._measured(trace, self._thinker(trace).reply(prompt, sampling))
         return self._measured(trace, self._generate(trace.tenant, prompt, sampling))
 
     def answer(self, trace: Trace, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[Chunk]:
-        """The reply without the reasoning that a thinking model opens it with."""
-        context = self.engine.context()
+        """The reply, with no reasoning in its text or log-probabilities, or counted in `max_tokens`."""
+        return self._measured(trace, self._thinker(trace).answer(prompt, sampling))
 
-        async def continued(opening: str) -> Prompt:
-            build = partial(self.model.prompter.continued, prompt, opening, context)
-            return await self.workers.run(trace, "prompt", build)
-
-        generate = partial(self._generate, trace.tenant)
-        return self._measured(trace, final_answer(generate, continued, prompt, sampling, context))
+    def _thinker(self, trace: Trace) -> Thinker:
+        generate, on_worker = (
+            partial(self._generate, trace.tenant),
+            partial(self.workers.run, trace, "prompt"),
+        )
+        return Thinker(self.model.prompter, self.engine.context(), generate, on_worker)
 
     def _generate(self, tenant: str, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[Chunk]:
         room = max(self.engine.context() - len(prompt.token_ids), 1)

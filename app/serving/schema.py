@@ -137,6 +137,7 @@ class TokenUsage(_Strict):
     image_tokens: int
     cached_tokens: int
     completion_tokens: int
+    reasoning_tokens: int = 0
 
 
 class AskReply(Finding):

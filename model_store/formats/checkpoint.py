@@ -2,6 +2,7 @@
 
 import codecs
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,7 +71,7 @@ def read_checkpoint(folder: Path) -> Checkpoint:
     elif config.get("model_type") == "llava_next" and (changed := llava_names.for_vllm(shards)):
         converted_from = "transformers 5 tensor names"
     family = family_name(config)
-    check_fit(changed or shards, config, folder)
+    check_fit(_with_decoder_named(changed or shards), config, folder)
     _check_processor(files, documents, folder)
     if not is_original:
         load_family(folder)  # This refuses a config that lacks the image geometry.
@@ -80,6 +81,14 @@ def read_checkpoint(folder: Path) -> Checkpoint:
     sources = sorted([*files.values(), *weights], key=lambda source: check_path(source.path))
     lineage = validate(Lineage, documents.get(LINEAGE, {}), str(folder / LINEAGE))
     return Checkpoint(family, sources, lineage, converted_from)
+
+
+def _with_decoder_named(shards: Shards) -> Shards:
+    """Qwen2.5-VL's files call the language model just `model`."""
+    return {
+        file: {re.sub(r"^model\.(?=layers\.)", "language_model.", name): one for name, one in shard.items()}
+        for file, shard in shards.items()
+    }
 
 
 def is_adapter(folder: Path) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import ClassVar, Literal, Self
 
 from screens.geometry import Size, is_tablet
+from screens.prompt.tools import CallForm
 from vga_common.errors import InputError
 from vga_common.types import Json
 
@@ -33,6 +34,9 @@ class Family(ABC):
     open_tokens: ClassVar[tuple[str, ...]] = ()
     """Reserved tokens that agents write on purpose, and that can neither end a turn nor move an image."""
     has_system_turn: ClassVar[bool] = False
+    image_first: ClassVar[bool] = True
+    """Whether it was trained with a turn's image before its text, however they were given."""
+    call_form: ClassVar[CallForm] = "hermes"
     brevity: ClassVar[str] = ""
     """What to add to a question for a short answer."""
     pointing: ClassVar[str] = ""
@@ -174,12 +178,13 @@ class Qwen3Vl(Family):
     name = "qwen3-vl"
     image_token = "<|image_pad|>"
     resample = "catmull_rom"
-    coordinate_scale = 1000
+    coordinate_scale: ClassVar[int | Literal["pixels"]] = 1000
     mixes_views = True
     open_tokens = tuple(
         f"<{slash}{tag}>" for tag in ("tool_call", "tool_response", "think") for slash in ("", "/")
     )
     has_system_turn = True
+    image_first = False  # Its agents, such as MAI-UI and UI-Venus, send the text first.
     brevity = "Answer briefly."
     pointing = "Give the point to tap as (x, y), each from 0 to 1000. If it is not on the screen, say so."
 
@@ -189,8 +194,10 @@ class Qwen3Vl(Family):
     @classmethod
     def from_configs(cls, model: Json, image_processor: Json) -> Self:
         vision, size = model["vision_config"], image_processor.get("size") or {}
+        # A config may leave out the sizes that are its class's defaults, but the processor's does not.
+        patch = image_processor.get("patch_size") or vision["patch_size"]
         return cls(
-            vision["patch_size"] * vision["spatial_merge_size"],
+            patch * (image_processor.get("merge_size") or vision["spatial_merge_size"]),
             1,
             image_processor.get("min_pixels") or size["shortest_edge"],
             image_processor.get("max_pixels") or size["longest_edge"],
@@ -222,10 +229,31 @@ class Qwen3Vl(Family):
         return width, height
 
 
+@dataclass(frozen=True)
+class Qwen35(Qwen3Vl):
+    """It sees and points as Qwen3-VL does."""
+
+    name = "qwen3.5"
+    call_form = "qwen3_xml"
+
+
+@dataclass(frozen=True)
+class Qwen25Vl(Qwen3Vl):
+    """It sizes an image as Qwen3-VL does, and writes points in the pixels of that size."""
+
+    name = "qwen2.5-vl"
+    coordinate_scale = "pixels"
+    pointing = "Give the point to tap as (x, y), in pixels. If it is not on the screen, say so."
+
+
 _FAMILIES: dict[str, type[Family]] = {
     "LlavaNextForConditionalGeneration": LlavaNext,
     "Idefics3ForConditionalGeneration": SmolVlm,
     "Qwen3VLForConditionalGeneration": Qwen3Vl,
+    "Qwen3VLMoeForConditionalGeneration": Qwen3Vl,
+    "Qwen3_5ForConditionalGeneration": Qwen35,
+    "Qwen3_5MoeForConditionalGeneration": Qwen35,
+    "Qwen2_5_VLForConditionalGeneration": Qwen25Vl,
 }
 
 

@@ -12,7 +12,8 @@ from typing import Any, Literal
 from screens.language.query import Task
 from screens.perception.text.line import Line
 from screens.prompt.families import Family, load_family
-from screens.prompt.template import THINK, ChatTemplate, Conversation, Message
+from screens.prompt.template import THINK, THOUGHT_ENDS, ChatTemplate, Conversation, Message
+from screens.prompt.tools import tool_instructions
 from screens.prompt.views import View
 from screens.screen import Screen
 from vga_common.errors import InputError
@@ -21,11 +22,6 @@ from vga_common.types import Json
 Role = Literal["system", "user", "assistant"]
 
 _DROPPED = "(earlier screenshot left out)"
-# This is added when the chat template does not list tools. vLLM's hermes parser reads this form.
-_TOOLS = (
-    "You can use these tools:\n{}\nTo use one, reply with\n"
-    '<tool_call>\n{{"name": "its name", "arguments": {{...}}}}\n</tool_call>'
-)
 _SLACK = 8  # A template or a separator may add this many tokens around one picture.
 _MAX_CHARS_PER_TOKEN = 32  # No real text has more, so a huge one can be refused without tokenizing it.
 
@@ -75,7 +71,7 @@ class Prompter:
     ) -> Prompt:
         """Leave `room` tokens for the reply if shrinking older screenshots can, and always at least one.
 
-        `read` is called once for each screen whose text is needed.
+        `read` is called once for each screen whose text is needed. `options` are the template's variables.
         """
         show = partial(self._show, context=context, read=cache(read))
         parts = [part for turn in turns for part in turn.parts]
@@ -84,8 +80,9 @@ class Prompter:
         if chars > context * _MAX_CHARS_PER_TOKEN:
             raise _too_long(f"{chars:,} characters", context)
         if tools and not self.template.lists_tools:
-            turns = [Turn("system", (_TOOLS.format(listed),)), *turns]
-        setting = Conversation((), tuple(map(self._escaped, tools)), self._escaped(options or {}))
+            turns = [Turn("system", (tool_instructions(self.family.call_form, listed),)), *turns]
+        options = {name: value for name, value in (options or {}).items() if name in self.template.options}
+        setting = Conversation((), tuple(map(self._escaped, tools)), self._escaped(options))
         pictures = [part for part in parts if isinstance(part, Picture)]
         plan = {picture: picture for picture in pictures[-1:]}
         prompt = self._compose(turns, plan, show, setting)
@@ -101,13 +98,25 @@ class Prompter:
         prompt = self._compose(turns, plan, show, setting)
         return replace(prompt, shrunk=shrunk, dropped=len(pictures) - len(plan))
 
-    def continued(self, prompt: Prompt, opening: str, context: int) -> Prompt:
-        """The prompt for the rest of a reply that starts with `opening`."""
-        opening = self.template.escape(opening, from_caller=True)
-        longer = self._encoded(Conversation(prompt.messages, prompt.tools, prompt.options, opening))
-        if len(longer.token_ids) >= context:
-            raise _too_long(f"{len(longer.token_ids):,} tokens with the model's reasoning", context)
+    def into_thought(self, prompt: Prompt) -> Prompt:
+        """For a model that opens its thought itself."""
+        return self._continued(prompt, f"{THINK}\n")
+
+    def past_thought(self, prompt: Prompt, thought: str, context: int) -> Prompt:
+        """A prompt that `thinks`, followed by the thought and its end, so that the answer is next."""
+        # Text may come back as more tokens than it was written in, so the thought may have to be cut.
+        most = context - 1 - (context - len(prompt.token_ids)) // 8
+        thought = self.template.escape(thought.rstrip(), from_caller=True)
+        while len((longer := self._continued(prompt, f"{thought}\n{THOUGHT_ENDS}\n\n")).token_ids) > most:
+            if not thought:
+                raise _too_long(f"{len(longer.token_ids):,} tokens", context)
+            thought = thought[: len(thought) * 3 // 4]
         return longer
+
+    def _continued(self, prompt: Prompt, text: str) -> Prompt:
+        return self._encoded(
+            Conversation(prompt.messages, prompt.tools, prompt.options, prompt.opening + text)
+        )
 
     def _encoded(self, conversation: Conversation) -> Prompt:
         text = self.template.render(conversation)
@@ -170,7 +179,7 @@ class Prompter:
         messages = []
         for role, group in groupby(zip(roles, turns, strict=True), lambda pair: pair[0]):
             parts: list[str | View] = []
-            for part in (part for _, turn in group for part in _picture_first(turn.parts)):
+            for part in (part for _, turn in group for part in self._ordered(turn.parts)):
                 if isinstance(part, str):
                     parts.append(self.template.escape(part, from_caller=True))
                 else:
@@ -179,6 +188,12 @@ class Prompter:
         if messages[0].role == "assistant":
             messages.insert(0, Message("user", ("",)))
         return self._encoded(replace(setting, messages=tuple(messages)))
+
+    def _ordered(self, parts: Sequence[str | Picture]) -> Sequence[str | Picture]:
+        """Where a lone picture led its turn in training, it does here, which also helps the prefix cache."""
+        if self.family.image_first and sum(isinstance(part, Picture) for part in parts) == 1:
+            return sorted(parts, key=lambda part: isinstance(part, str))
+        return parts
 
 
 def instruction(family: Family, task: Task, question: str) -> str:
@@ -203,13 +218,6 @@ def text_rows(lines: Iterable[Line]) -> list[str]:
 
 def _is_instruction(turn: Turn) -> bool:
     return turn.role == "system" and all(isinstance(part, str) for part in turn.parts)
-
-
-def _picture_first(parts: Sequence[str | Picture]) -> Sequence[str | Picture]:
-    """A lone picture leads its turn, as in training, so the next question on it hits the prefix cache."""
-    if sum(isinstance(part, Picture) for part in parts) != 1:
-        return parts
-    return sorted(parts, key=lambda part: isinstance(part, str))
 
 
 def _join_text(parts: Iterable[str | View]) -> tuple[str | View, ...]:

@@ -4,12 +4,15 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NoReturn
 
-from jinja2 import TemplateError
+from jinja2 import TemplateError, meta, nodes
+from jinja2.ext import Extension, loopcontrols
+from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tokenizers import Tokenizer
 
@@ -22,6 +25,10 @@ THINK, THOUGHT_ENDS = "<think>", "</think>"
 NO_THINKING = {"enable_thinking": False}
 
 _OPENING = "vga_opening"
+# The gateway or transformers fills these, so they are no options.
+_GIVEN = re.compile(
+    rf"messages|tools|documents|add_generation_prompt|continue_final_message|\w+_token|{_OPENING}"
+)
 # LLaVA's templates move a turn's images to its front. This prefix turns them into text, which stays put.
 _KEEP_ORDER = (
     "{% set kept = namespace(turns=[]) %}{% for turn in messages %}"
@@ -32,6 +39,16 @@ _KEEP_ORDER = (
     "{% set kept.turns = kept.turns + [{'role': turn['role'], 'content': content}] %}"
     "{% endfor %}{% set messages = kept.turns %}"
 )
+
+
+class _Generation(Extension):
+    """`{% generation %}` marks what a trainer learns from, and changes no text."""
+
+    tags = {"generation"}  # noqa: RUF012
+
+    def parse(self, parser: Parser) -> nodes.Node:
+        line = next(parser.stream).lineno
+        return nodes.Scope(parser.parse_statements(("name:endgeneration",), drop_needle=True), lineno=line)
 
 
 @dataclass(frozen=True)
@@ -76,8 +93,11 @@ class ChatTemplate:
             raise InputError(f"The tokenizer in {folder} has no {family.image_token} token.", param="model")
         self.image_token_id: int = image_token_id
 
-        environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
+        environment = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=[_Generation, loopcontrols]
+        )
         environment.globals["raise_exception"] = _raise
+        environment.globals["strftime_now"] = lambda form: datetime.now().strftime(form)
         environment.filters["tojson"] = partial(json.dumps, ensure_ascii=False)  # transformers does so too.
         for name in ("bos_token", "eos_token"):
             token = config.get(name) or ""
@@ -87,6 +107,9 @@ class ChatTemplate:
 
         probe = [{"role": "user", "content": [{"type": "text", "text": "\0"}, {"type": "image"}]}]
         text = self._render(self.source, probe)
+        used = meta.find_undeclared_variables(environment.parse(self.source))
+        self.options = frozenset(name for name in used if not _GIVEN.fullmatch(name))
+        """The variables that a request may set, such as `enable_thinking`."""
         self._moves_images = text.find(family.image_token) < text.find("\0")
         tool = {"type": "function", "function": {"name": "a", "description": "", "parameters": {}}}
         self.lists_tools = self._render(self.source, probe, [tool]) != text
@@ -148,7 +171,7 @@ class ChatTemplate:
             return self._compile(source).render(
                 variables or {}, messages=turns, tools=tools or None, add_generation_prompt=True
             )
-        except TemplateError as error:
+        except (TemplateError, TypeError, ValueError) as error:  # An option may have the wrong type.
             raise InputError(f"The model's chat template refuses this: {error}", param="messages") from None
 
 

@@ -86,7 +86,7 @@ def test_engine_dry_run_prints_one_shell_command(tiny):
     words = shlex.split(vga("engine", "--model", tiny, "--gpu", "--dry-run", "--", "--port", "9").stdout)
     assert words[:3] == ["vllm", "serve", str(tiny)]
     assert words[-2:] == ["--port", "9"]
-    assert json.loads(words[words.index("--speculative-config") + 1])["method"] == "ngram"
+    assert json.loads(words[words.index("--limit-mm-per-prompt") + 1])["video"] == 0
 
 
 @pytest.mark.slow

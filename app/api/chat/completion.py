@@ -24,9 +24,15 @@ async def prepare(
 ) -> Completion:
     trace = pipeline.begin(tenant)
     fetched = {url: await fetch_image(url, image_hosts) for url in body.image_urls()}
-    turns = await pipeline.decode(trace, lambda: body.turns(fetched), "answer")
-    sampling = body.sampling()
-    prompt = await pipeline.prompt(trace, turns, sampling, body.offered_tools())
+    family = pipeline.model.prompter.family
+    turns = await pipeline.decode(trace, lambda: body.turns(fetched, family), "answer")
+    sampling, options = body.sampling(), body.chat_template_kwargs
+    prompt = await pipeline.prompt(trace, turns, sampling, body.offered_tools(), options)
     reduced = prompt.shrunk or prompt.dropped
     headers = {"X-VGA-Images": f"shrunk={prompt.shrunk}, dropped={prompt.dropped}"} if reduced else {}
-    return Completion(pipeline.model.resolved, headers, partial(pipeline.generate, trace, prompt, sampling))
+    if prompt.views and family.coordinate_scale == "pixels":
+        headers["X-VGA-Image-Size"] = "{}x{}".format(*prompt.views[-1].size)
+    # A caller who switched thinking off has left no room for it in `max_tokens`.
+    unwanted = prompt.thinks and options.get("enable_thinking") is False
+    generate = pipeline.answer if unwanted else pipeline.generate
+    return Completion(pipeline.model.resolved, headers, partial(generate, trace, prompt, sampling))

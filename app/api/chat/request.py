@@ -23,12 +23,14 @@ from app.serving.pipeline import Attachment, SentTurn
 from app.serving.schema import without_nulls
 from app.serving.screen_cache import Upload
 from screens.image import from_base64
+from screens.prompt.families import Family
 from screens.prompt.prompter import Role
 from vga_common.errors import InputError
 from vga_common.types import Json
 
 _RESOLUTIONS: dict[str | None, Resolution] = {"low": "336", "high": "anyres", "original": "anyres"}
 _ROLES: dict[str, Role] = {"system": "system", "developer": "system", "assistant": "assistant"}
+_MAX_TEMPLATE_OPTIONS = 16
 # Ignoring one of these would change what the reply means. Any other unknown option is harmless to ignore.
 _UNSUPPORTED = (
     *("functions", "logit_bias", "audio", "web_search_options"),
@@ -88,7 +90,9 @@ class ChatMessage(BaseModel):
     def _without_nulls(cls, data: Any) -> Any:
         return without_nulls(data) if isinstance(data, dict) else data
 
-    def parts(self, fetched: Mapping[str, bytes]) -> list[str | Attachment]:
+    def parts(self, fetched: Mapping[str, bytes], family: Family | None) -> list[str | Attachment]:
+        # An agent works out from its upload what size its model's pixels refer to, so that size must hold.
+        whole = family is not None and family.coordinate_scale == "pixels"
         parts: list[str | Attachment] = []
         for part in self.content:
             if isinstance(part, TextPart):
@@ -100,14 +104,31 @@ class ChatMessage(BaseModel):
             else:
                 url, detail = part.image_url.url, part.image_url.detail
                 upload = Upload(fetched[url] if is_url(url) else from_base64(url))
-                parts.append(Attachment(upload, _RESOLUTIONS.get(detail, "auto")))
+                parts.append(Attachment(upload, "anyres" if whole else _RESOLUTIONS.get(detail, "auto")))
         return [part for part in (*parts, self.refusal) if part != ""] + [
-            call.text() for call in self.tool_calls
+            call.text(family.call_form if family else "hermes") for call in self.tool_calls
         ]
 
 
 class StreamOptions(BaseModel):
     include_usage: bool | None = None
+
+
+def _plain_value(value: Any) -> Any:
+    if isinstance(value, bool | int | float | str) and len(str(value)) <= 1000:
+        return value
+    raise ValueError("It must be a boolean, a number, or text of at most 1,000 characters.")
+
+
+def _wants_thinking(data: Json) -> bool | None:
+    """Each provider has its own switch, and agents send the one that they were written for."""
+    if isinstance(switch := data.get("enable_thinking"), bool):
+        return switch
+    if isinstance(thinking := data.get("thinking"), dict) and thinking.get("type") in ("enabled", "disabled"):
+        return bool(thinking["type"] == "enabled")
+    reasoning = data.get("reasoning")
+    effort = data.get("reasoning_effort", reasoning.get("effort") if isinstance(reasoning, dict) else None)
+    return None if effort is None else bool(effort != "none")
 
 
 class ChatRequest(Sampling):
@@ -119,6 +140,9 @@ class ChatRequest(Sampling):
     response_format: ResponseFormat | None = None  # type: ignore[assignment]
     tools: list[Tool] = Field([], max_length=MAX_TOOLS, fail_fast=True)
     tool_choice: ToolChoice | None = None  # type: ignore[assignment]
+    chat_template_kwargs: dict[str, Annotated[bool | int | float | str, BeforeValidator(_plain_value)]] = (
+        Field({})
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -130,6 +154,11 @@ class ChatRequest(Sampling):
             raise ValueError(f"`{unsupported[0]}` is not supported.")
         if "max_completion_tokens" in data:
             data["max_tokens"] = data["max_completion_tokens"]
+        if isinstance(options := data.get("chat_template_kwargs", {}), dict):
+            if len(options) > _MAX_TEMPLATE_OPTIONS:
+                raise ValueError(f"`chat_template_kwargs` has more than {_MAX_TEMPLATE_OPTIONS} entries.")
+            switch = without_nulls({"enable_thinking": _wants_thinking(data)})
+            data["chat_template_kwargs"] = switch | without_nulls(options)
         if data.get("top_p") == 0:  # OpenAI takes it, and vLLM does not.
             data |= {"top_p": 1, "temperature": 0}
         stop = data.get("stop", [])
@@ -175,8 +204,10 @@ class ChatRequest(Sampling):
             raise InputError(message, code="too_many_images", param="messages")
         return set(filter(is_url, urls))
 
-    def turns(self, fetched: Mapping[str, bytes]) -> list[SentTurn]:
-        return [(_ROLES.get(message.role, "user"), message.parts(fetched)) for message in self.messages]
+    def turns(self, fetched: Mapping[str, bytes], family: Family | None = None) -> list[SentTurn]:
+        return [
+            (_ROLES.get(message.role, "user"), message.parts(fetched, family)) for message in self.messages
+        ]
 
     def sampling(self) -> Sampling:
         options = self.model_dump(include=set(Sampling.model_fields))

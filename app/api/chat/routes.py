@@ -42,7 +42,7 @@ def chat_routes(service: Service, image_hosts: Sequence[str]) -> APIRouter:
 
 async def _whole(chunks: AsyncGenerator[Chunk], head: Json) -> Json:
     whole = joined([chunk async for chunk in chunks])
-    message = {"role": "assistant", **_said(whole.text, whole_calls(whole.tool_calls))}
+    message = {"role": "assistant", **_said(whole, whole_calls(whole.tool_calls))}
     choice = _choice(whole, message=message)
     return head | {"object": "chat.completion", "choices": [choice], "usage": _usage(whole.usage or Usage())}
 
@@ -53,8 +53,8 @@ async def _events(chunks: AsyncGenerator[Chunk], head: Json, with_usage: bool) -
     async with aclosing(chunks):
         async for chunk in chunks:
             usage = chunk.usage or usage
-            if chunk.text or chunk.logprobs or chunk.tool_calls or chunk.finish_reason:
-                choice = _choice(chunk, delta=role | _said(chunk.text, chunk.tool_calls))
+            if chunk.text or chunk.reasoning or chunk.logprobs or chunk.tool_calls or chunk.finish_reason:
+                choice = _choice(chunk, delta=role | _said(chunk, chunk.tool_calls))
                 yield event(head | {"choices": [choice]})
                 role = {}
     if with_usage:
@@ -62,9 +62,11 @@ async def _events(chunks: AsyncGenerator[Chunk], head: Json, with_usage: bool) -
     yield b"data: [DONE]\n\n"
 
 
-def _said(text: str, tool_calls: Sequence[Json]) -> Json:
+def _said(chunk: Chunk, tool_calls: Sequence[Json]) -> Json:
     """`content` is never null, which breaks some agents."""
-    return {"content": text, "tool_calls": tool_calls} if tool_calls else {"content": text}
+    # vLLM renamed the field, and clients read one name or the other.
+    more = {"tool_calls": tool_calls, "reasoning": chunk.reasoning, "reasoning_content": chunk.reasoning}
+    return {"content": chunk.text} | {name: value for name, value in more.items() if value}
 
 
 def _choice(chunk: Chunk, **text: Any) -> Json:
@@ -82,4 +84,5 @@ def _usage(usage: Usage) -> Json:
         "completion_tokens": usage.completion_tokens,
         "total_tokens": usage.prompt_tokens + usage.completion_tokens,
         "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
+        "completion_tokens_details": {"reasoning_tokens": usage.reasoning_tokens},
     }

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from app.limits import MAX_TOOLS
+from screens.prompt.tools import CallForm, written_call
 from vga_common.types import Json
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-zA-Z0-9_.:-]{1,128}$")]
@@ -110,10 +111,9 @@ class Call(BaseModel):
 class ToolCall(BaseModel):
     function: Call
 
-    def text(self) -> str:
+    def text(self, form: CallForm) -> str:
         """An earlier call, as the model wrote it. LLaVA's and SmolVLM's templates would leave it out."""
-        name, arguments = json.dumps(self.function.name), self.function.arguments
-        return f'<tool_call>\n{{"name": {name}, "arguments": {arguments}}}\n</tool_call>'
+        return written_call(form, self.function.name, self.function.arguments)
 
 
 def as_tool_result(text: str) -> str:

@@ -24,7 +24,8 @@ class LocalEngine:
         self._served = model
         self._model: LocalModel | None = None
         self._scheduler = Scheduler(1, classes=(1, 8, 60))
-        text_config = read_config(model.resolved.folder, "config.json").get("text_config", {})
+        config = read_config(model.resolved.folder, "config.json")
+        text_config = config.get("text_config", config)  # Qwen2.5-VL was published with a flat config.
         self._context = min(int(text_config.get("max_position_embeddings", 4096)), _MAX_CONTEXT)
 
     def load(self) -> "LocalModel":

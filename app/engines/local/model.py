@@ -19,6 +19,7 @@ from app.engines.local.sampling import TokenStreamer, generation_options, penali
 from app.engines.patch_merging import enable_patch_merging
 from app.engines.quantization import HalfLinear, Int8Linear, can_pack, replace_linears
 from app.model import ServedModel
+from screens.prompt.families import Qwen3Vl
 from screens.prompt.prompter import Prompt
 from screens.prompt.views import View
 from vga_common.work import checkpoint
@@ -43,6 +44,11 @@ class LocalModel:
         self._model = AutoModelForImageTextToText.from_pretrained(
             folder, dtype=hardware.fastest_dtype(device), use_safetensors=True
         ).to(device)
+        self._is_qwen = isinstance(model.prompter.family, Qwen3Vl)
+        # Qwen3.5's recurrent layers keep one state for the whole text, which cannot be cut back to a prefix.
+        self._is_recurrent = "linear_attention" in (
+            getattr(self._model.config.get_text_config(), "layer_types", None) or ()
+        )
         self._approximate = model.approximate and device == "cpu"
         if self._approximate:
             enable_patch_merging(self._model.model.vision_model)
@@ -78,9 +84,9 @@ class LocalModel:
             cache = self._cached_prefix(positions)
             checkpoint(ahead=_TOKEN_SECONDS * (len(prompt.token_ids) - cache.get_seq_length()))
             ids = torch.tensor([prompt.token_ids], device=self._model.device)
-            if self._model.config.model_type == "qwen3_vl":
+            if self._is_qwen:
                 cache, inputs = qwen_inputs(self._model, self._images, prompt.views, ids, cache)
-                cached = cache.get_seq_length()
+                cached = int(cache.get_seq_length())  # A recurrent layer counts in a tensor.
             else:
                 inputs, cached = {}, cache.get_seq_length()
                 self._prefill(ids, prompt.views, tenant, cache)
@@ -93,15 +99,15 @@ class LocalModel:
                 stopping_criteria=[streamer.add_token],
                 **options,
             )
-        layers = [(layer.keys, layer.values) for layer in cache.layers]
-        if _size(layers) <= _PREFIX_BYTES:
+        layers = [] if self._is_recurrent else [(layer.keys, layer.values) for layer in cache.layers]
+        if 0 < _size(layers) <= _PREFIX_BYTES:
             self._prefixes[positions] = layers
         ends = self._model.generation_config.eos_token_id
         usage = Usage(ids.shape[1], cached, len(streamer.tokens))
         streamer.finish(ends if isinstance(ends, list) else [ends], usage)
 
     def _checkpoint(self, *_: Any) -> None:
-        """Lets another request run, then restores `rope_deltas`, which Qwen3-VL keeps on the shared model."""
+        """Lets another request run, then restores `rope_deltas`, which Qwen keeps on the shared model."""
         state = vars(self._model.model)
         offsets = state.get("rope_deltas")
         checkpoint()
@@ -123,7 +129,7 @@ class LocalModel:
             # The first position is the tenant; the last must be run to get the first logits.
             return sum(takewhile(bool, (a == b for a, b in zip(positions[:-1], other, strict=False)))) - 1
 
-        cache = DynamicCache()
+        cache = DynamicCache(config=self._model.config if self._is_recurrent else None)
         best = max(self._prefixes, key=shared, default=())
         if (length := shared(best)) > 0:
             for index, (keys, values) in enumerate(self._prefixes[best]):

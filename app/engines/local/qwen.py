@@ -1,7 +1,7 @@
-"""What the local engine gives Qwen3-VL.
+"""What the local engine gives Qwen's models.
 
-Its image features enter several layers, and its positions have two dimensions inside an image, so it cannot
-be given embeddings as the other families are.
+Their positions have two dimensions inside an image, and Qwen3-VL's image features enter several layers, so
+they cannot be given embeddings as the other families are.
 """
 
 from typing import Any
@@ -26,4 +26,4 @@ def qwen_inputs(
     if not is_image[0, cache.get_seq_length() :].any():
         return cache, inputs
     pixels = processor([view.image() for view in views], return_tensors="pt")["pixel_values"]
-    return DynamicCache(), inputs | {"pixel_values": pixels.to(model.device, model.dtype)}
+    return DynamicCache(config=model.config), inputs | {"pixel_values": pixels.to(model.device, model.dtype)}

@@ -1,6 +1,7 @@
 """The command line that starts vLLM for the gateway."""
 
 import json
+import logging
 import re
 import shutil
 from pathlib import Path
@@ -8,12 +9,20 @@ from pathlib import Path
 from app.embedded import is_embedded, resolve_served
 from app.engines.vllm.plugin import INT8_AND_MERGED_PATCHES
 from app.limits import MAX_IMAGES
-from model_store.hub import cached
+from model_store.hub import cached, snapshot
+from screens.prompt.families import load_family
+from screens.prompt.tools import CallForm
+from vga_common.errors import InputError
 from vga_common.pins import PINS
+
+_log = logging.getLogger(__name__)
 
 _ALWAYS = [
     *("--max-model-len", "auto"),
-    *("--limit-mm-per-prompt", json.dumps({"image": MAX_IMAGES})),
+    # Left out, video is allowed, and vLLM sets memory aside for the longest one.
+    *("--limit-mm-per-prompt", json.dumps({"image": MAX_IMAGES, "video": 0})),
+    # vLLM would guess from the template's source, and a wrong guess moves a turn's images to its front.
+    *("--chat-template-content-format", "openai"),
     # The gateway sends every sampling option, so that both engines answer alike.
     *("--generation-config", "vllm"),
     "--enable-prefix-caching",
@@ -21,8 +30,7 @@ _ALWAYS = [
     # The gateway sets these to get SmolVLM's single view, and to keep images in order. Callers cannot.
     "--trust-request-mm-kwargs",
     "--trust-request-chat-template",
-    # Tool calls are parsed in Qwen's format, which the gateway's prompt explains to other families.
-    *("--enable-auto-tool-choice", "--tool-call-parser", "hermes"),
+    "--enable-auto-tool-choice",
     *("--shutdown-timeout", "60"),
     "--disable-uvicorn-access-log",
 ]
@@ -32,8 +40,6 @@ _A100 = [
     # The default of 2048 is one anyres prompt; this takes four in a step.
     *("--max-num-batched-tokens", "8192"),
     *("--max-num-seqs", "128"),
-    # Answers quote the screen's text, so guessing from the prompt pays.
-    *("--speculative-config", json.dumps({"method": "ngram", "num_speculative_tokens": 3})),
 ]
 _CPU = [
     # Compiling takes minutes on a few cores.
@@ -62,7 +68,23 @@ def vllm_command(model: str, gpu: bool, extra: list[str]) -> list[str]:
     flags = ["--host", "127.0.0.1", "--port", "8001", *_ALWAYS, *hardware_flags(gpu)]
     if is_embedded(model) and not gpu:
         flags += ["--additional-config", json.dumps({INT8_AND_MERGED_PATCHES: True})]
-    return ["vllm", "serve", *_source(model), *flags, *extra]
+    source = _source(model)
+    if not any(flag.startswith("--tool-call-parser") for flag in extra):
+        flags += ["--tool-call-parser", _call_form(source[0])]
+    return ["vllm", "serve", *source, *flags, *extra]
+
+
+def _call_form(source: str) -> CallForm:
+    """For a Hub id this fetches the small files, which vLLM needs anyway."""
+    try:
+        return load_family(
+            Path(source) if Path(source).exists() else snapshot(source, weights=False)
+        ).call_form
+    except (InputError, OSError) as error:  # The command may be meant for a machine that can fetch them.
+        _log.warning(
+            "Tool calls will be parsed as hermes; Qwen3.5 needs --tool-call-parser qwen3_xml. %s", error
+        )
+        return "hermes"
 
 
 def _source(model: str) -> list[str]:

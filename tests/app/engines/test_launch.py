@@ -4,6 +4,17 @@ from app.embedded import BASE_MODEL, resolve_served
 from app.engines.vllm.launch import vllm_command
 
 
+@pytest.fixture(autouse=True)
+def offline(monkeypatch):
+    resolve_served(BASE_MODEL)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+
+def test_a_model_that_cannot_be_read_here_gets_a_warning_unless_its_tool_parser_is_named(caplog):
+    assert "hermes" not in vllm_command("a/b", True, ["--tool-call-parser=qwen3_xml"]) and not caplog.text
+    assert "hermes" in vllm_command("a/b", True, []) and "--tool-call-parser qwen3_xml" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("model", "gpu", "wanted"), [(BASE_MODEL, False, True), (BASE_MODEL, True, False), ("a/b", False, False)]
 )
