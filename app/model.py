@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from model_store.records import FULL_PATH, fastest_accurate_path
+from model_store.records import FULL_PATH, PICK, default_path, fastest_accurate_path, trust_in_points
 from model_store.resolve import ResolvedModel
 from screens.language.query import Task
 from screens.prompt.prompter import Picture, Prompter
@@ -29,6 +29,18 @@ class ServedModel:
         """The log-odds from which this version's "yes" may pass a statement, if that was measured."""
         measured = (row.own.passes_above for row in reversed(self.resolved.evaluations) if row.own)
         return next((threshold for threshold in measured if threshold is not None), None)
+
+    @property
+    def picks(self) -> bool:
+        """Whether `locate` measured better where this version picks an element by number."""
+        return default_path(self.resolved.evaluations, "locate") == PICK
+
+    def trust(self, picture: Picture, picked: bool) -> float | None:
+        """How often its unconfirmed points were right when it was asked like this, if often enough."""
+        evaluations = self.resolved.evaluations
+        if picked:
+            return trust_in_points(evaluations, PICK)
+        return trust_in_points(evaluations, ("336" if picture.single else "anyres", picture.with_text))
 
     def picture(
         self, screen: Screen, task: Task, resolution: Resolution, screen_text: bool | None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from model_store.records import FULL_PATH, Evaluation, OwnScore, fastest_accurate_path
+from model_store.records import FULL_PATH, Evaluation, OwnScore, default_path, fastest_accurate_path
 from vga_common.errors import InputError
 
 Key = tuple[str, str, str]
@@ -20,13 +20,10 @@ class GateRefusal(InputError):
 
 def default_scores(evaluations: Sequence[Evaluation]) -> dict[Key, Evaluation]:
     """For each key, the last evaluation that was served in the way that `auto` would choose now."""
-    now = {
-        task: fastest_accurate_path(evaluations, task) or FULL_PATH for task in {e.task for e in evaluations}
-    }
+    now = {task: default_path(evaluations, task) for task in {e.task for e in evaluations}}
     scores: dict[Key, Evaluation] = {}
     for index, row in enumerate(evaluations):
-        path = row.resolution, row.screen_text
-        if row.resolution == "auto" or row.screen_text is None:
+        if (path := row.path) is None:
             # An option that was not set took the default of that time, which may have changed since.
             resolution, screen_text = fastest_accurate_path(evaluations[:index], row.task) or FULL_PATH
             path = (

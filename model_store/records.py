@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from statistics import fmean
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Final, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -26,14 +26,35 @@ Version = Annotated[str, Field(pattern=rf"^[0-9a-f]{{{VERSION_DIGITS}}}$")]
 # A path is a way of serving: a resolution, and whether the prompt includes the screen's text.
 ServingPath = tuple[Literal["336", "anyres"], bool]
 FULL_PATH: ServingPath = ("anyres", False)
+# On one more path, for `locate`, the model is also given the document and picks an element by number.
+PICK: Final = "pick"
+AnyPath = ServingPath | Literal["pick"]
+
+MIN_RIGHT_PERCENT = 97
+MIN_POINTS, MIN_SCREENS, MIN_ABSENT = 100, 20, 20
 
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+class Unconfirmed(Record):
+    """The model's points that the verifier neither confirmed nor ruled out."""
+
+    points: int = Field(ge=0)
+    right: int = Field(ge=0)
+    screens: int = Field(ge=0)
+    """How many screens they were on."""
+    absent: int = Field(ge=0)
+    """How many of the dataset's targets were not there. Only those show whether a model makes one up."""
+
+    @property
+    def is_enough(self) -> bool:
+        return self.points >= MIN_POINTS and self.screens >= MIN_SCREENS and self.absent >= MIN_ABSENT
+
+
 class OwnScore(Record):
-    """The score of the model's own text, which nothing checked or overruled."""
+    """The score of the model's unchecked text, and all else that the first release could not read."""
 
     score: float
     interval: tuple[float, float]
@@ -41,6 +62,10 @@ class OwnScore(Record):
     """What a model that knows nothing scores on the same rows."""
     passes_above: float | None = None
     """For statements: the log-odds of "yes" above which it passed few enough false ones."""
+    unconfirmed: Unconfirmed | None = None
+    """For a grounding set, on its evaluation's path."""
+    picks: bool = False
+    """Whether its evaluation is of the path `PICK`."""
 
     @property
     def is_evidence(self) -> bool:
@@ -66,6 +91,15 @@ class Evaluation(Record):
     median_seconds: float = Field(ge=0)
     own: OwnScore | None = None
     time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+
+    @property
+    def path(self) -> AnyPath | None:
+        """None if an option was left to the default of that time."""
+        if self.own and self.own.picks:
+            return PICK
+        if self.resolution == "auto" or self.screen_text is None:
+            return None
+        return self.resolution, self.screen_text
 
 
 class Lineage(Record):
@@ -172,16 +206,12 @@ def fastest_accurate_path(evaluations: Sequence[Evaluation], task: str) -> Servi
 
     None when that baseline was never measured for the task. Of repeated measurements, the last counts.
     """
-    latest: dict[tuple[str, str, ServingPath], Evaluation] = {
-        (row.digest, row.metric, (row.resolution, row.screen_text)): row
-        for row in evaluations
-        if row.task == task and row.resolution != "auto" and row.screen_text is not None
-    }
+    latest = _latest(evaluations, task)
     # Seconds compare only within one dataset, so a path is ranked by its share of the baseline's time.
     shares: dict[ServingPath, list[float]] = {}
     worse = set()
     for (digest, metric, path), row in latest.items():
-        if baseline := latest.get((digest, metric, FULL_PATH)):
+        if isinstance(path, tuple) and (baseline := latest.get((digest, metric, FULL_PATH))):
             share = row.median_seconds / baseline.median_seconds if baseline.median_seconds else 1.0
             shares.setdefault(path, []).append(share)
             if row.score < baseline.score:
@@ -189,3 +219,29 @@ def fastest_accurate_path(evaluations: Sequence[Evaluation], task: str) -> Servi
     return min(
         shares.keys() - worse, key=lambda path: (fmean(shares[path]), path != FULL_PATH, path), default=None
     )
+
+
+def default_path(evaluations: Sequence[Evaluation], task: str) -> AnyPath:
+    """What `auto` takes. Picking must have beaten the path without it, wherever it was measured."""
+    latest, plain = _latest(evaluations, task), fastest_accurate_path(evaluations, task) or FULL_PATH
+    better = []
+    for (digest, metric, path), row in latest.items():
+        if path == PICK:
+            without = latest.get((digest, metric, plain)) or latest.get((digest, metric, FULL_PATH))
+            better.append(without is not None and row.score > without.score)
+    return PICK if better and all(better) else plain
+
+
+def trust_in_points(evaluations: Sequence[Evaluation], path: AnyPath) -> float | None:
+    """The share of unconfirmed points that were right on that path, if that makes them `grounded`."""
+    rows = [row for key, row in _latest(evaluations, "locate").items() if key[2] == path]
+    tallies = [row.own.unconfirmed for row in rows if row.own and row.own.unconfirmed]
+    # Datasets may share rows, so one must be enough by itself. The others can only count against it.
+    if not any(one.is_enough and 100 * one.right >= MIN_RIGHT_PERCENT * one.points for one in tallies):
+        return None
+    right, points = sum(one.right for one in tallies), sum(one.points for one in tallies)
+    return right / points if 100 * right >= MIN_RIGHT_PERCENT * points else None
+
+
+def _latest(evaluations: Sequence[Evaluation], task: str) -> dict[tuple[str, str, AnyPath], Evaluation]:
+    return {(row.digest, row.metric, row.path): row for row in evaluations if row.task == task and row.path}

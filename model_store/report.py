@@ -9,7 +9,16 @@ from typing import Any, Self
 from rich.filesize import decimal
 
 from model_store.names import DEFAULT_ALIAS
-from model_store.records import AliasEntry, Evaluation, Manifest, ServingPath, fastest_accurate_path
+from model_store.records import (
+    PICK,
+    AliasEntry,
+    AnyPath,
+    Evaluation,
+    Manifest,
+    default_path,
+    fastest_accurate_path,
+    trust_in_points,
+)
 from model_store.store import Store
 from vga_common.errors import InputError
 
@@ -20,7 +29,7 @@ class Details(Manifest):
     aliases: list[str]
     ancestors: list[str]
     evaluations: list[Evaluation]
-    auto: dict[str, ServingPath]
+    auto: dict[str, AnyPath]
     history: dict[str, list[AliasEntry]]
 
     @classmethod
@@ -37,11 +46,16 @@ class Details(Manifest):
             aliases=[alias for alias, version in aliases.items() if version == manifest.version],
             ancestors=_ancestors(store, manifest),
             evaluations=evaluations,
-            auto={task: path for task in tasks if (path := fastest_accurate_path(evaluations, task))},
+            auto={
+                task: default_path(evaluations, task)
+                for task in tasks
+                if fastest_accurate_path(evaluations, task)
+            },
             history={alias: store.history(manifest.name, alias) for alias in aliases},
         )
 
     def text(self) -> str:
+        trust = trust_in_points(self.evaluations, default_path(self.evaluations, "locate"))
         facts = {
             "Added": _when(self.time),
             "Aliases": ", ".join(self.aliases),
@@ -50,7 +64,8 @@ class Details(Manifest):
             else "no parent recorded",
             "Data": self.lineage.data_digest,
             "Config": self.lineage.config and json.dumps(self.lineage.config),
-            "Auto": "; ".join(f"{task}: {_path(*path)}" for task, path in self.auto.items()),
+            "Auto": "; ".join(f"{task}: {_path(path)}" for task, path in self.auto.items()),
+            "Points": trust and f"grounded where the screen leaves them open; {trust:.1%} were right",
         }
         steps = [
             (alias, e.step, _when(e.time), e.action, e.version, e.previous or "-", _forced(e))
@@ -99,7 +114,7 @@ def evaluations_table(rows: Iterable[tuple[str, Evaluation]]) -> str:
     for version, e in rows:
         dataset = f"{e.dataset} ({e.digest[:8]})"
         score = f"{e.score:.4g} [{e.interval[0]:.4g}, {e.interval[1]:.4g}]"
-        path, median = _path(e.resolution, e.screen_text), f"{e.median_seconds:.2f} s"
+        path, median = _path(e.path or (e.resolution, e.screen_text)), f"{e.median_seconds:.2f} s"
         lines.append(
             (version, dataset, e.task, e.metric, score, str(e.own or "-"), str(e.rows), path, median)
         )
@@ -122,7 +137,10 @@ def _forced(entry: AliasEntry) -> str:
     return f"forced: {entry.overrode or 'the gate would have passed it.'}" if entry.forced else ""
 
 
-def _path(resolution: str, screen_text: bool | None) -> str:
+def _path(path: AnyPath | tuple[str, bool | None]) -> str:
+    if not isinstance(path, tuple):
+        return PICK
+    resolution, screen_text = path
     return resolution + {True: " with text", False: " without text", None: ""}[screen_text]
 
 

@@ -12,6 +12,7 @@ from app.serving.pipeline import Attachment, Pipeline, SentTurn
 from app.serving.schema import AskReply, AskRequest, ModelInfo, ScreenInfo, TokenUsage
 from app.serving.screen_cache import Upload
 from app.serving.trace import Trace
+from model_store.records import FULL_PATH
 from screens.grounding.finding import Grounded
 from screens.grounding.grounder import Grounder
 from screens.grounding.proposal import has_points, is_all_answer, read_proposal, yes_odds, yes_or_no
@@ -20,7 +21,9 @@ from screens.grounding.replies.schemas import Field, read_schema
 from screens.grounding.verdict import Opinion
 from screens.grounding.verifier import Verifier
 from screens.language.query import Query, Task
-from screens.prompt.prompter import Picture, instruction
+from screens.perception.outline import outline
+from screens.prompt.picking import PICK_TOKENS, as_proposal, pick_format, pick_question
+from screens.prompt.prompter import Picture, Turn, instruction
 from screens.prompt.template import NO_THINKING
 from screens.prompt.views import View
 from screens.screen import Screen
@@ -34,6 +37,8 @@ class _Parsed(NamedTuple):
     upload: Upload
     meaning: Query | Field
     """A field is the schema that `extract` fills."""
+    picks: bool = False
+    """Whether the model is asked for an element's number, in place of a point."""
 
     @property
     def task(self) -> Task:
@@ -54,7 +59,7 @@ class Asker:
         trace = Trace(tenant, pipeline.metrics) if proposed else pipeline.begin(tenant)
         parsed = await pipeline.workers.run(trace, "parse", lambda: self._parse(request, tenant))
         task = parsed.task
-        turns = await pipeline.decode(trace, lambda: self._turns(request, parsed.upload, task), task)
+        turns = await pipeline.decode(trace, lambda: self._turns(request, parsed), task)
         (picture,) = turns[0].parts
         assert isinstance(picture, Picture)
         screen = picture.screen
@@ -65,12 +70,12 @@ class Asker:
                 trace, "ground", lambda: self._ground(picture, request, parsed, said, sent)
             )
 
-        has_say = not proposed and self._has_say(parsed)
+        has_say = not proposed and not parsed.picks and self._has_say(parsed)
         # A model on our own CPU is asked only about what the screen leaves open. One on a GPU starts at once.
         at_once = has_say and (not self._model.on_demand or (task == "answer" and bool(request.history)))
-        grounded = None if at_once else await ground(None)
-        chunks: list[Chunk] = []
-        image_tokens, streamed = 0, ""
+        chunks, image_tokens = await self._pick(trace, picture, request.question) if parsed.picks else ([], 0)
+        grounded = None if at_once else await ground(joined(chunks) if chunks else None)
+        streamed = ""
         if grounded is None or (has_say and not grounded.settled):
             sampling = self._sampling(request, task)
             prompt = await pipeline.prompt(trace, turns, sampling, options=NO_THINKING)
@@ -116,7 +121,10 @@ class Asker:
         if request.data_schema is not None:
             return _Parsed(upload, read_schema(request.data_schema, request.question))
         task = request.task if request.task in ("answer", "locate", "check") else None
-        return _Parsed(upload, self._grounder.verifier.parse(request.question, task))  # type: ignore[arg-type]
+        query = self._grounder.verifier.parse(request.question, task)  # type: ignore[arg-type]
+        auto = request.resolution == "auto" and request.screen_text is None
+        plain = request.proposal is None and not request.history
+        return _Parsed(upload, query, query.task == "locate" and auto and plain and self._model.picks)
 
     def _has_say(self, parsed: _Parsed) -> bool:
         """Whether anything that this model could reply would count."""
@@ -126,11 +134,34 @@ class Asker:
             return bool(self._family.coordinate_scale)
         return parsed.task == "answer" or self._model.passes_above is not None
 
-    def _turns(self, request: AskRequest, upload: Upload, task: Task) -> list[SentTurn]:
-        turns: list[SentTurn] = [("user", [Attachment(upload, request.resolution, request.screen_text)])]
+    def _turns(self, request: AskRequest, parsed: _Parsed) -> list[SentTurn]:
+        path = FULL_PATH if parsed.picks else (request.resolution, request.screen_text)
+        turns: list[SentTurn] = [("user", [Attachment(parsed.upload, *path)])]
         for earlier in request.history:
             turns += [("user", [earlier.question]), ("assistant", [earlier.answer])]
-        return [*turns, ("user", [instruction(self._family, task, request.question)])]
+        return [*turns, ("user", [instruction(self._family, parsed.task, request.question)])]
+
+    async def _pick(self, trace: Trace, picture: Picture, request: str) -> tuple[list[Chunk], int]:
+        """The model's reply and its image tokens. It is not asked if the document is empty or too long."""
+        pipeline = self.pipeline
+        document = await pipeline.workers.run(trace, "read", lambda: picture.screen.document)
+        if not document.elements:
+            return [], 0
+        template = self._model.prompter.template
+        question = await pipeline.workers.run(
+            trace, "prompt", lambda: pick_question(template, outline(document), request)
+        )
+        sampling = Sampling(max_tokens=PICK_TOKENS, response_format=pick_format(len(document.elements)))
+        try:
+            prompt = await pipeline.prompt(
+                trace, [Turn("user", (picture, question))], sampling, options=NO_THINKING
+            )
+        except InputError as error:
+            if error.code != "context_length_exceeded":
+                raise
+            return [], 0
+        async with aclosing(pipeline.answer(trace, prompt, sampling)) as stream:
+            return [chunk async for chunk in stream], prompt.views[0].tokens
 
     def _sampling(self, request: AskRequest, task: Task) -> Sampling:
         if task == "check":
@@ -161,7 +192,12 @@ class Asker:
             opinion = None if agrees is None else Opinion(1 if agrees else -1, None)
         elif said:
             scale = View(screen.shot, self._family, picture.single).scale
-            proposal = read_proposal(said.text.strip(), scale, screen.size, sent)
+            text = said.text.strip()
+            if parsed.picks:
+                text, scale = as_proposal(text, [e.box for e in screen.elements], screen.size), screen.size
+            proposal = read_proposal(text, scale, screen.size, sent)
+            if not request.history:  # No measurement had any.
+                proposal = proposal._replace(trust=self._model.trust(picture, parsed.picks))
             opinion = (
                 Opinion(yes_odds(said.logprobs), self._model.passes_above) if parsed.task == "check" else None
             )

@@ -85,6 +85,8 @@ class Proposal(NamedTuple):
     """It is JSON, a call or a bare point, and no sentence that could be shown to a person."""
     label: str | None = None
     """The quoted label that it says to tap, if it gives no point."""
+    trust: float | None = None
+    """The measured share of its model's unconfirmed points that were right, if that makes them `grounded`."""
 
 
 class _Answer(NamedTuple):

@@ -9,7 +9,7 @@ import sys
 from obstore.store import LocalStore, S3Store
 
 from app.cli.main import main
-from model_store.records import Evaluation, OwnScore
+from model_store.records import Evaluation, OwnScore, Unconfirmed
 
 SHARD = "model-00002-of-00002.safetensors"
 
@@ -35,6 +35,13 @@ def evaluation(score=0.8, resolution="auto", screen_text=None, seconds=1.0, **ch
         median_seconds=seconds,
         **fields | changes,
     )
+
+
+def taps(score, *path, picks=False, right=0, points=100, screens=20, absent=20, **changes):
+    """An evaluation of `locate`, in which `right` of the unconfirmed points were right."""
+    tally = Unconfirmed(points=points, right=right, screens=screens, absent=absent)
+    measured = own(0.5).model_copy(update={"picks": picks, "unconfirmed": tally})
+    return evaluation(score, *path, task="locate", metric="accuracy", own=measured, **changes)
 
 
 def contents(folder):

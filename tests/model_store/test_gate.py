@@ -6,7 +6,7 @@ import pytest
 from model_store.gate import GateRefusal, check_promotion
 from model_store.report import Details
 from model_store.store import Store
-from tests.model_store.support import evaluation, own
+from tests.model_store.support import evaluation, own, taps
 from tests.support.released import RELEASED
 
 CURRENT = [evaluation(0.8)]
@@ -80,6 +80,24 @@ def test_a_served_score_is_no_evidence_and_neither_is_luck(current, said):
     with pytest.raises(GateRefusal, match="nothing shows that new works"):
         check_promotion("m", "new", rows, current, old)
     check_promotion("m", "new", [*rows, evaluation(digest="d2")], current, old)
+
+
+def test_a_version_that_picks_is_judged_by_its_picks():
+    current = [taps(0.8, "anyres", False), taps(0.9, picks=True)]
+    assert check_promotion("m", "new", [taps(0.1, "anyres", False), current[1]], "old", current) is None
+    with pytest.raises(GateRefusal, match=r"0\.85 against 0\.9"):
+        check_promotion("m", "new", [taps(0.85, "anyres", False), taps(0.2, picks=True)], "old", current)
+
+
+def test_the_first_release_can_read_what_is_recorded_of_picks_and_points(tmp_path):
+    store = Store(str(shutil.copytree(RELEASED / "store", tmp_path / "store")))
+    version = store.aliases("vga")["production"]
+    for row in (taps(0.8, "anyres", False), taps(0.9, picks=True, right=98)):
+        store.record("vga", version, row)
+    shown = Details.of(store, "vga").text()
+    assert "locate: pick" in shown and "98.0% were right" in shown
+    files = (tmp_path / f"store/vga/evals/{version}").glob("??????.json")
+    assert len({tuple(json.loads(file.read_bytes())) for file in files}) == 1
 
 
 def test_a_store_of_the_first_release_opens_and_says_what_to_record_again(tmp_path):

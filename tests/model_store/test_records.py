@@ -4,8 +4,17 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from model_store.names import check_path
-from model_store.records import Evaluation, decode, encode, fastest_accurate_path
-from tests.model_store.support import evaluation
+from model_store.records import (
+    FULL_PATH,
+    PICK,
+    Evaluation,
+    decode,
+    default_path,
+    encode,
+    fastest_accurate_path,
+    trust_in_points,
+)
+from tests.model_store.support import evaluation, taps
 from vga_common.errors import InputError
 
 BASELINE = evaluation(0.8, "anyres", False, seconds=4)
@@ -40,6 +49,54 @@ FAST = evaluation(0.8, "336", True, seconds=1)
 )
 def test_fastest_accurate_path(rows, expected):
     assert fastest_accurate_path(rows, "answer") == expected
+
+
+POINTING = taps(0.8, *FULL_PATH, seconds=4)
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([POINTING, taps(0.81, picks=True)], PICK),
+        ([POINTING, taps(0.8, picks=True)], FULL_PATH),
+        ([taps(0.9, picks=True)], FULL_PATH),
+        ([POINTING, taps(0.9)], FULL_PATH),
+        ([POINTING, taps(0.9, picks=True), taps(0.7, picks=True)], FULL_PATH),
+        ([POINTING, taps(0.9, "336", False), taps(0.85, picks=True)], ("336", False)),
+        (
+            [
+                POINTING,
+                taps(0.9, picks=True),
+                taps(0.6, *FULL_PATH, digest="d2"),
+                taps(0.5, picks=True, digest="d2"),
+            ],
+            FULL_PATH,
+        ),
+    ],
+)
+def test_picking_is_served_only_where_it_measured_better(rows, expected):
+    assert default_path(rows, "locate") == expected
+    assert default_path(rows, "answer") == FULL_PATH
+
+
+@pytest.mark.parametrize(
+    ("tallies", "expected"),
+    [
+        ([{"right": 97}], 0.97),
+        ([{"right": 96}], None),
+        ([{"right": 99, "points": 99}], None),
+        ([{"right": 100, "screens": 19}], None),
+        ([{"right": 100, "absent": 19}], None),
+        ([{"right": 100}, {"right": 90}], None),
+        ([{"right": 60, "points": 60}, {"right": 60, "points": 60, "digest": "d2"}], None),
+        ([{"right": 100}, {"right": 10, "points": 20, "digest": "d2"}], None),
+        ([{"right": 100}, {"right": 96, "absent": 0, "digest": "d2"}], 0.98),
+    ],
+)
+def test_unconfirmed_points_are_trusted_on_enough_evidence_and_only_on_their_path(tallies, expected):
+    rows = [taps(0.8, *FULL_PATH, **tally) for tally in tallies]
+    assert trust_in_points(rows, FULL_PATH) == expected
+    assert trust_in_points(rows, ("336", False)) is trust_in_points(rows, PICK) is None
 
 
 def test_a_score_that_cannot_be_compared_is_refused():

@@ -7,6 +7,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 from app.engines.base import Chunk, Sampling
+from app.engines.local.choices import choices
 from app.model import ServedModel
 from app.scheduler import Scheduler, stop
 from screens.prompt.families import read_config
@@ -47,7 +48,8 @@ class LocalEngine:
         return self._context
 
     async def generate(self, prompt: Prompt, sampling: Sampling, tenant: str) -> AsyncGenerator[Chunk]:
-        if name := ("tools" if prompt.tools else "response_format" if sampling.response_format else None):
+        needs_grammar = sampling.response_format and not choices(sampling.response_format)
+        if name := ("tools" if prompt.tools else "response_format" if needs_grammar else None):
             raise InputError(
                 f"The local engine cannot honour `{name}`; serve with --vllm-url for that.",
                 code="unsupported_parameter",

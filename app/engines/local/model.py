@@ -14,6 +14,7 @@ from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from app.engines import hardware
 from app.engines.base import Chunk, Sampling, Usage
+from app.engines.local.choices import Chooser, choices
 from app.engines.local.qwen import qwen_inputs
 from app.engines.local.sampling import TokenStreamer, generation_options, penalize, reseed
 from app.engines.patch_merging import enable_patch_merging
@@ -77,6 +78,10 @@ class LocalModel:
         streamer = TokenStreamer(self._template.decode, sampling, emit)
         options = generation_options(sampling)
         processors = [streamer.keep_logprobs, partial(penalize, sampling, len(prompt.token_ids))]
+        ends = self._model.generation_config.eos_token_id
+        ends = ends if isinstance(ends, list) else [ends]
+        if replies := choices(sampling.response_format):
+            processors.append(Chooser(self._template, replies, ends, len(prompt.token_ids)))
         if options["do_sample"]:
             seeds = random.Random(None if sampling.seed is None else sampling.seed % 2**64)
             processors.append(partial(reseed, seeds))
@@ -102,9 +107,8 @@ class LocalModel:
         layers = [] if self._is_recurrent else [(layer.keys, layer.values) for layer in cache.layers]
         if 0 < _size(layers) <= _PREFIX_BYTES:
             self._prefixes[positions] = layers
-        ends = self._model.generation_config.eos_token_id
         usage = Usage(ids.shape[1], cached, len(streamer.tokens))
-        streamer.finish(ends if isinstance(ends, list) else [ends], usage)
+        streamer.finish(ends, usage)
 
     def _checkpoint(self, *_: Any) -> None:
         """Lets another request run, then restores `rope_deltas`, which Qwen keeps on the shared model."""

@@ -12,11 +12,17 @@ from screens.grounding.replies.wording import UNCONFIRMED, UNSURE, absent, not_s
 from screens.grounding.verifier import Candidates, Verifier, tap_group
 from screens.language.numbers import numbers
 from screens.language.query import Clause
+from screens.perception.document import MODAL
 from screens.referents import describe
 from screens.screen import Screen
 
 _RULED_OUT = 0.01
 _UNKNOWN = 0.5
+
+_NO_ELEMENT = "The model points where no element was found."
+_TRUSTED = "Only the model vouches for it, and such points of this version were measured to be right."
+ONLY_THE_MODEL = (UNCONFIRMED, _NO_ELEMENT, _TRUSTED)
+"""The reasons given for a point that the screen neither confirms nor rules out. `vga eval` counts those."""
 
 
 def locate(
@@ -25,7 +31,7 @@ def locate(
     layout, candidates = verifier.layout(screen), verifier.locate(screen, request)
     spot = _proposed(layout, proposal) if proposal else None
     if proposal and spot and (held := _held(layout, limits, screen, request, candidates, proposal, spot)):
-        return Grounded(held)
+        return Grounded(_trusted(held, proposal.trust))
     best = candidates.best
     if not best or candidates.lacking >= limits.absent:
         return Grounded(absent(screen, request), False)
@@ -63,7 +69,13 @@ def _held(
     if element is None:
         target = target_at(screen, None, spot, spot.center, "", _UNKNOWN)
         answer = "Tap where the model points." if proposal.structured else proposal.said
-        return finding(answer, None, "unverified", "The model points where no element was found.", [target])
+        return finding(
+            answer,
+            None,
+            "unverified",
+            _unseen_obstacle(screen, layout, request, spot) or _NO_ELEMENT,
+            [target],
+        )
     index = element.id - 1
     group = tap_group(layout, index)
     support = sum(
@@ -80,6 +92,22 @@ def _held(
     target = target_at(screen, element, element.box, tap, text, max(limits.confidence(support), _UNKNOWN))
     answer = f"Tap {describe(element, screen)}." if proposal.structured else proposal.said
     return finding(answer, text or None, status(not doubt), doubt, [target])
+
+
+def _trusted(held: Finding, trust: float | None) -> Finding:
+    if trust is None or held.reason not in ONLY_THE_MODEL or not held.target:
+        return held
+    target = held.target.model_copy(update={"confidence": round(trust, 3)})
+    return finding(held.answer, held.short_answer, "grounded", _TRUSTED, [target])
+
+
+def _unseen_obstacle(screen: Screen, layout: Layout, request: str, spot: Box) -> str | None:
+    """Like `_obstacle`, where no element says whether the spot can be used."""
+    modal = any(group.kind in MODAL for group in screen.document.groups)
+    beside = (e for e in layout.elements if e.box.y1 <= spot.center[1] < e.box.y2)
+    if modal or any(e.covered for e in layout.elements) or any(e.enabled is False for e in beside):
+        return f"{_NO_ELEMENT} What is there may be covered or disabled."
+    return not_shown(unmatched(layout, Clause(request)))
 
 
 def _obstacle(layout: Layout, index: int, request: str) -> str | None:
