@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -18,6 +19,7 @@ from vga_common.errors import InputError
 
 MAX_CARDS = 300
 """Beyond this a page is too heavy to open, and nobody reads on."""
+_FIGURE = re.compile(r"(?:[\d\W]|\b(?:to|of)\b){1,40}")  # Such as "85.0 (71-92) of 40".
 
 
 class Mark(NamedTuple):
@@ -65,7 +67,9 @@ def write_page(
     images = dict.fromkeys(card.image for card in shown)
     thumbnails = {image: _thumbnail(number, image) for number, image in enumerate(images)}
     source = files("training.common").joinpath("gallery.html").read_text(encoding="utf-8")
-    page = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined).render(
+    template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
+    template.globals["is_figure"] = lambda cell: _FIGURE.fullmatch(str(cell))
+    page = template.render(
         title=title, tables=tables, heading=heading, cards=shown, total=len(cards), thumbnails=thumbnails
     )
     path.write_text(page, encoding="utf-8", errors="replace")

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import rich.console
 
 from screens.geometry import Box
 from training.common import unstamped
-from training.common.datasets import Dataset
+from training.common.datasets import Dataset, Row
 from training.common.gallery import Card, Mark, Table, write_page
 from training.evaluation.evaluate import Result
 from training.evaluation.metrics import Estimate
@@ -25,32 +26,55 @@ def output_folder(folder: Path, dataset: Dataset) -> OutputFolder:
 
 
 def publish(result: Result, out: OutputFolder) -> None:
+    write(result, out)
+    show(_tables(result), out.path / "results.json", out.path / "report.html")
+
+
+def write(result: Result, out: OutputFolder) -> None:
     with out.writing("results.json") as file:
         file.write_text(json.dumps(_as_json(result), indent=1) + "\n")
-    tables = _tables(result)
     misses = [outcome for outcome in result.outcomes if outcome.score != 1]
-    misses.sort(key=lambda outcome: outcome.score or 0)
-    heading = f"{len(misses)} misses, the worst first" if result.metric else "Answers"
+    heading = f"{len(misses)} misses, confident mistakes first" if result.metric else "Answers"
     if result.dataset.shape == "grounding":
         heading += ". Green is the label, red is the reply."
-    cards = [_card(outcome) for outcome in misses]
     with out.writing("report.html") as file:
-        write_page(file, result.dataset.name, cards, heading=heading, tables=tables)
+        write_page(file, result.dataset.name, cards(misses), heading=heading, tables=_tables(result))
 
+
+def show(tables: Iterable[Table], *written: Path) -> None:
     console = rich.console.Console(markup=False, emoji=False, highlight=False)
     for table in tables:
         console.print(table.title, style="bold")
         console.print(table.for_terminal(box=rich.box.SIMPLE_HEAD))
-    console.print(f"Wrote {out.path / 'results.json'} and {out.path / 'report.html'}", soft_wrap=True)
+    console.print(f"Wrote {' and '.join(map(str, written))}", soft_wrap=True)
 
 
-def _notes(result: Result) -> list[str]:
-    notes = list(result.dataset.notes)
+def cards(outcomes: Iterable[Outcome]) -> list[Card]:
+    return [_card(outcome) for outcome in sorted(outcomes, key=_harm)]
+
+
+def _harm(outcome: Outcome) -> tuple[object, ...]:
+    """Sorts first what a caller would have acted on. An answer that is half right is no such mistake."""
+    if outcome.score is None:
+        return ()
+    confidence = outcome.target.confidence if outcome.target else None
+    return (
+        outcome.score >= 0.5,
+        outcome.verdict is not True,  # A false pass hides a bug, whatever its status.
+        outcome.status != "grounded",
+        outcome.status != "not_on_screen" and outcome.verdict is None,
+        outcome.score,
+        -(confidence or 0),
+    )
+
+
+def notes(result: Result) -> list[str]:
+    found = list(result.dataset.notes)
     if failed := sum(outcome.error is not None for outcome in result.outcomes):
-        notes.append(f"Failed requests, counted as misses: {failed}.")
+        found.append(f"Failed requests, counted as misses: {failed}.")
     if result.metric is None:
-        notes.append("No score: these answers need a judge (--judge-url).")
-    return notes
+        found.append("No score: these answers need a judge (--judge-url).")
+    return found
 
 
 def _as_json(result: Result) -> dict[str, Any]:
@@ -59,7 +83,7 @@ def _as_json(result: Result) -> dict[str, Any]:
         "dataset": {"name": dataset.name, "shape": dataset.shape, "digest": dataset.digest},
         "system": result.system,
         "judge": result.judge,
-        "notes": _notes(result),
+        "notes": notes(result),
         "metric": result.metric,
         "metrics": {name: asdict(figure) for name, figure in result.metrics.items()},
         "calibration": result.calibration and asdict(result.calibration),
@@ -84,7 +108,7 @@ def _tables(result: Result) -> list[Table]:
     facts = [("dataset", f"{result.dataset.shape}: {len(rows)} rows on {screens} screens")]
     facts += [(name, str(value)) for name, value in result.system.items() if value is not None]
     facts += [("judge", result.judge["model"])] if result.judge else []
-    tables = [Table("Run", (), facts + [("note", note) for note in _notes(result)])]
+    tables = [Table("Run", (), facts + [("note", note) for note in notes(result)])]
     if result.metrics:
         figures = [
             (name, f"{figure.value:.1f}", f"{figure.low:.1f} to {figure.high:.1f}", str(figure.rows))
@@ -111,11 +135,11 @@ def _breakdown(result: Result, field: str) -> Table | None:
             case [metric, by, value] if by == field:
                 lines[value][metric] = figure
     columns = [name for name in result.metrics if any(name in line for line in lines.values())]
-    cells = [(value, *(_cell(line.get(name)) for name in columns)) for value, line in lines.items()]
+    cells = [(value, *(cell(line.get(name)) for name in columns)) for value, line in lines.items()]
     return Table(f"By {field}: score (95% interval) of rows", (field, *columns), cells) if cells else None
 
 
-def _cell(figure: Estimate | None) -> str:
+def cell(figure: Estimate | None) -> str:
     return f"{figure.value:.1f} ({figure.low:.0f}-{figure.high:.0f}) of {figure.rows}" if figure else ""
 
 
@@ -126,12 +150,13 @@ def _card(outcome: Outcome) -> Card:
         bounds = target.bounds or Box(*target.tap, *target.tap)
         label = Mark(bounds, "neutral" if outcome.score is None else "wrong", target.text or "", target.tap)
         marks.append(label)
-    data = json.dumps(row.data, ensure_ascii=False)
     facts = {
+        "row": Path(row.place).name,
         "screen": row.image.name,
         "kind": row.kind,
         "group": row.group,
-        "expected": " | ".join(row.answers) or (row.true if row.schema is None else data),
+        "expected": _expected(row),
+        "tap": str(list(target.tap)) if target and row.boxes else None,
         "answer": reply and reply.answer,
         "short": reply and reply.short_answer,
         "verdict": None if row.true is None else json.dumps(outcome.verdict),
@@ -143,3 +168,11 @@ def _card(outcome: Outcome) -> Card:
         "error": outcome.error,
     }
     return Card(row.image, row.question, [(k, str(v)) for k, v in facts.items() if v is not None], marks)
+
+
+def _expected(row: Row) -> str:
+    if row.answers:
+        return " | ".join(row.answers)
+    if row.schema is not None or row.true is not None:
+        return json.dumps(row.true if row.schema is None else row.data, ensure_ascii=False)
+    return f"a tap in {' or '.join(str(list(box)) for box in row.boxes)}" if row.boxes else "not_on_screen"
