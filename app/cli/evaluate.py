@@ -11,7 +11,7 @@ from vga_common.errors import InputError
 
 def evaluate(
     dataset: Annotated[
-        Path, Argument(help="Grounding, ScreenQA, statements, extract, GUI Bench or LLaVA JSON.")
+        Path, Argument(help="Grounding, ScreenSpot, ScreenQA, statements, extract, GUI Bench or LLaVA JSON.")
     ],
     url: Annotated[str | None, Option(help="A running gateway. Without it, one is started.")] = None,
     model: Annotated[

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -36,6 +36,7 @@ TASKS: dict[Shape, str] = {
 }
 """The task to send for each shape. The shapes that are not listed mix tasks."""
 NO_ANSWER = "<no answer>"
+_SCREENSPOT_IMAGES = "screenspotv2_image"  # The folder that its published archive unpacks to.
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,26 @@ class _Grounding(_Labels):
         return {"question": self.question, "boxes": boxes, "kind": kind}
 
 
+class _ScreenSpot(_Labels):
+    image: Text = Field(alias="img_filename")
+    question: Text = Field(alias="instruction")
+    # ScreenSpot-Pro has no `data_type`, and its `bbox` is two corners, so this field must be required.
+    kind: _Tag = Field(alias="data_type")
+    group: _Tag | None = Field(None, alias="data_source")
+    bbox: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+
+    @model_validator(mode="after")
+    def _in_pixels(self) -> Self:
+        if min(self.bbox[2:]) < 0 or max(self.bbox) <= 1:
+            raise ValueError("`bbox` is [x, y, width, height] in pixels")
+        return self
+
+    def labels(self) -> dict[str, Any]:
+        x, y, width, height = map(round, self.bbox)
+        # Its own scoring counts a tap on the far edges.
+        return {"question": self.question, "boxes": (Box(x, y, x + width + 1, y + height + 1),)}
+
+
 class _ScreenQA(_Labels):
     answers: tuple[str, ...] = Field(min_length=1)
 
@@ -168,6 +189,7 @@ _SHAPES: dict[str, tuple[Shape, type[_Labels] | type[Sample]]] = {
     "answers": ("screenqa", _ScreenQA),
     "ground_truth": ("screenqa", _PublishedScreenQA),
     "boxes": ("grounding", _Grounding),
+    "img_filename": ("grounding", _ScreenSpot),
     "reference": ("gui-bench", _Bench),
     "answer": ("gui-bench", _PublishedBench),
     "schema": ("extract", _Extract),
@@ -183,6 +205,8 @@ def load(
     if key is None:
         raise InputError(f"{raw[0].place}: not a known dataset; a row needs one of {', '.join(_SHAPES)}.")
     shape, model = _SHAPES[key]
+    if model is _ScreenSpot and not images and (path.parent / _SCREENSPOT_IMAGES).is_dir():
+        images = path.parent / _SCREENSPOT_IMAGES
     rows: list[Row] = []
     notes = []
     text_only = 0
@@ -201,8 +225,15 @@ def load(
         notes.append(
             "Scored against the marked elements' text. The official F1 needs the short_answers files."
         )
+    return assemble(path.name, shape, rows, notes, [path])
+
+
+def assemble(
+    name: str, shape: Shape, rows: Sequence[Row], notes: Sequence[str], sources: Sequence[Path]
+) -> Dataset:
+    """`sources` are the files that the rows came from."""
     named = dict.fromkeys(file for row in rows for file in (row.image, row.hierarchy) if file)
-    return Dataset(path.name, shape, tuple(rows), _digest(shape, rows), tuple(notes), (path, *named))
+    return Dataset(name, shape, tuple(rows), _digest(shape, rows), tuple(notes), (*sources, *named))
 
 
 def _rows(
@@ -226,7 +257,7 @@ def _rows(
     yield replace(replace(row, hierarchy=hierarchy, kind=parsed.kind, group=parsed.group), **parsed.labels())
 
 
-def _digest(shape: Shape, rows: list[Row]) -> str:
+def _digest(shape: Shape, rows: Sequence[Row]) -> str:
     file_id: Callable[[Path | None], str | None] = cache(lambda path: path and content_id(path.read_bytes()))
     digest = hashlib.sha256(shape.encode())
     for row in rows:

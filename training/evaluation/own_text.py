@@ -11,15 +11,14 @@ from statistics import fmean
 from typing import cast
 
 from model_store.records import OwnScore
-from screens.grounding.proposal import read_proposal, yes_odds
-from screens.image import decode
+from screens.grounding.proposal import yes_odds
 from screens.language.query import Task
 from screens.prompt.families import Family
 from screens.prompt.prompter import instruction
 from training.common.datasets import Row, Shape
-from training.evaluation.clients.baseline import conversation, read_reply
+from training.evaluation.clients.baseline import conversation, read_reply, read_tap
 from training.evaluation.clients.gateway import Gateway
-from training.evaluation.clients.prediction import Prediction, Target
+from training.evaluation.clients.prediction import Prediction
 from training.evaluation.evaluate import Result, score_rows
 from training.evaluation.judge import Judge
 from training.evaluation.metrics import estimate
@@ -60,10 +59,7 @@ class OwnText:
         reply = read_reply(text, round(time.perf_counter() - started, 3))
         if logprobs:
             return reply.model_copy(update={"yes_odds": yes_odds(logprobs)})
-        if self.shape == "grounding" and (scale := self.family.coordinate_scale):
-            for box in read_proposal(text, scale, decode(row.image.read_bytes()).size).points:
-                return reply.model_copy(update={"target": Target(tap=box.center)})
-        return reply
+        return read_tap(text, self.family, row, reply.seconds) if self.shape == "grounding" else reply
 
 
 def own_score(result: Result, runner: Runner, judge: Judge | None) -> OwnScore:

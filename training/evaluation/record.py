@@ -5,12 +5,29 @@ from dataclasses import asdict, replace
 from statistics import median
 
 from model_store.names import is_version
-from model_store.records import FULL_PATH, Evaluation, ServingPath, fastest_accurate_path
+from model_store.records import (
+    FULL_PATH,
+    MIN_ABSENT,
+    MIN_POINTS,
+    MIN_RIGHT_PERCENT,
+    MIN_SCREENS,
+    PICK,
+    AnyPath,
+    Evaluation,
+    OwnScore,
+    ServingPath,
+    Unconfirmed,
+    default_path,
+    trust_in_points,
+)
 from model_store.resolve import resolve
 from model_store.store import Store
+from screens.grounding.replies.taps import ONLY_THE_MODEL
 from screens.prompt.families import load_family
+from screens.prompt.template import ChatTemplate
 from training.common.datasets import Dataset
 from training.evaluation.clients.gateway import Gateway, Options
+from training.evaluation.clients.picks import Picks
 from training.evaluation.evaluate import Result, evaluate
 from training.evaluation.judge import Judge
 from training.evaluation.own_text import CANNOT_POINT, MIN_FALSE_STATEMENTS, OwnText, own_score
@@ -26,7 +43,7 @@ _OWN_TEXT = "own-text"
 
 
 def folder_names(asked: Options) -> list[str]:
-    return [*_paths(asked), _OWN_TEXT]
+    return [*_paths(asked), *[PICK] * _measures_picks(asked), _OWN_TEXT]
 
 
 def record(
@@ -39,8 +56,8 @@ def record(
     """Measures the served paths, and then the model's own text."""
     store = Store()
     version = _stored_version(store, gateway)
-    family = load_family(resolve(f"{gateway.model}@{version}", store.url, weights=False).folder)
-    asked = gateway.options
+    config = resolve(f"{gateway.model}@{version}", store.url, weights=False).folder
+    family, asked = load_family(config), gateway.options
     results = []
     for name, options in _paths(asked).items():
         result = evaluate(dataset, replace(gateway, options=options), runner, judge)
@@ -54,15 +71,23 @@ def record(
     if len(results) > 1 and not any(o.reply and o.reply.ran_model for r, _ in results for o in r.outcomes):
         print("The screen alone settled every row, so nothing shows how the model should see a screenshot.")
         results = results[-1:]
+    if _measures_picks(asked):
+        result = evaluate(dataset, Picks(gateway, ChatTemplate(config, family)), runner, judge)
+        publish(result, folders[PICK])
+        results.append((result, asked))
     # All are built before any is recorded, since half a comparison could move `auto` to the wrong path.
-    evaluations = [_evaluation(result, options) for result, options in results]
-    known = [*store.evaluations(gateway.model, version), *evaluations]
-    chosen = fastest_accurate_path(known, asked.task) or FULL_PATH
-    if chosen != FULL_PATH:  # The threshold holds only for the view that it was measured on.
-        own = own.model_copy(update={"passes_above": None}) if own.passes_above is not None else own
+    earlier = store.evaluations(gateway.model, version)
+    evaluations = [_evaluation(result, options, own) for result, options in results]
+    chosen = default_path([*earlier, *evaluations], asked.task)
+    # The threshold holds only for the view that it was measured on.
+    if chosen != FULL_PATH and own.passes_above is not None:
+        own = own.model_copy(update={"passes_above": None})
+        evaluations = [_evaluation(result, options, own) for result, options in results]
     for evaluation in evaluations:
-        store.record(gateway.model, version, evaluation.model_copy(update={"own": own}))
-    print(f"Recorded on {gateway.model}@{version}. From its next start, {asked.task} takes {_name(*chosen)}.")
+        store.record(gateway.model, version, evaluation)
+    name = _name(*chosen) if isinstance(chosen, tuple) else chosen
+    print(f"Recorded on {gateway.model}@{version}. From its next start, {asked.task} takes {name}.")
+    _say_trust(earlier, evaluations, chosen)
     if own.passes_above is not None:
         print(f"Its yes may pass what the screen leaves open, above log-odds {own.passes_above:.2f}.")
     elif asked.task == "check":
@@ -71,10 +96,33 @@ def record(
             f"and check on {_name(*FULL_PATH)}."
         )
     if own is CANNOT_POINT:
-        print("This model gives no points, so it took no part, and these scores cannot get it promoted.")
+        print(
+            "This model gives no points, so its own text took no part. These scores cannot get it promoted."
+        )
     else:
         verdict = "That is evidence" if own.is_evidence else "That is no evidence"
         print(f"Its own text scores {own}. {verdict} for promoting it.")
+
+
+def _say_trust(earlier: Sequence[Evaluation], recorded: Sequence[Evaluation], chosen: AnyPath) -> None:
+    tally = next((row.own.unconfirmed for row in recorded if row.own and row.path == chosen), None)
+    if tally is None:
+        return
+    print(
+        f"Of its {tally.points} points that the screen left open, on {tally.screens} screens, "
+        f"{tally.right} were right. The dataset has {tally.absent} absent targets."
+    )
+    if trust_in_points([*earlier, *recorded], chosen):
+        print("From its next start, such points are grounded.")
+    else:
+        print(
+            f"Such points stay unverified. Grounding them takes {MIN_POINTS} on {MIN_SCREENS} screens, of a "
+            f"dataset with {MIN_ABSENT} absent targets, and {MIN_RIGHT_PERCENT}% right, there and over all."
+        )
+
+
+def _measures_picks(asked: Options) -> bool:
+    return asked == Options("locate")
 
 
 def _paths(asked: Options) -> dict[str, Options]:
@@ -100,7 +148,8 @@ def _name(resolution: str, screen_text: bool | None) -> str:
     return resolution + {True: "-with-text", False: "-without-text", None: ""}[screen_text]
 
 
-def _evaluation(result: Result, options: Options) -> Evaluation:
+def _evaluation(result: Result, options: Options, own: OwnScore) -> Evaluation:
+    tally = unconfirmed(result.outcomes) if result.dataset.shape == "grounding" else None
     figure = next(iter(result.metrics.values()))
     fields = {
         "dataset": result.dataset.name,
@@ -111,8 +160,19 @@ def _evaluation(result: Result, options: Options) -> Evaluation:
         "interval": (figure.low, figure.high),
         "rows": figure.rows,
         "median_seconds": new_screen_seconds(result.outcomes),
+        "own": own.model_copy(update={"unconfirmed": tally, "picks": "picks" in result.system}),
     }
     return Evaluation.model_validate(fields | asdict(options))
+
+
+def unconfirmed(outcomes: Sequence[Outcome]) -> Unconfirmed:
+    such = [outcome for outcome in outcomes if outcome.reply and outcome.reply.reason in ONLY_THE_MODEL]
+    return Unconfirmed(
+        points=len(such),
+        right=sum(outcome.score == 1 for outcome in such),
+        screens=len({outcome.row.image for outcome in such}),
+        absent=sum(not outcome.row.boxes for outcome in outcomes),
+    )
 
 
 def new_screen_seconds(outcomes: Sequence[Outcome]) -> float:

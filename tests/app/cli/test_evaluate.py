@@ -1,6 +1,7 @@
 import base64
 import json
 import math
+import re
 import time
 
 import pytest
@@ -10,8 +11,10 @@ from typer.testing import CliRunner
 from app.cli.evaluate import evaluate
 from loadtest.benchmarks.store import synthetic_checkpoint
 from model_store import resolve
-from model_store.records import fastest_accurate_path
+from model_store.records import FULL_PATH, Unconfirmed, fastest_accurate_path, trust_in_points
 from model_store.store import Store
+from screens.grounding.replies.taps import ONLY_THE_MODEL
+from tests.support.images import labels
 from tests.training.evaluation.scripted import SCREEN, scripted, write_dataset
 from vga_common.errors import InputError
 
@@ -84,6 +87,24 @@ def test_grounding_scores_and_draws_its_misses(run, tmp_path):
     assert results["calibration"]["error"] == 23.33
     page = (tmp_path / "out/report.html").read_text()
     assert page.count("<article>") == 2 and "<h3>made up" in page and "<h3>gave up" in page
+    made_up, gave_up = page.split("<article>")[1:]
+    assert "<dd>set.jsonl, line 4</dd>" in made_up and "<dt>expected</dt><dd>not_on_screen</dd>" in made_up
+    assert "<dd>set.jsonl, line 3</dd>" in gave_up and "a tap in [0, 0, 10, 10] or [20, 0, 30, 10]" in gave_up
+
+
+def test_confident_mistakes_come_first(run, tmp_path):
+    replies = {
+        "undecided": {},
+        "false alarm, guessed": {"verdict": False},
+        "false alarm, proved": {"verdict": False, "status": "grounded"},
+        "false pass, guessed": {"verdict": True},
+        "false pass, proved": {"verdict": True, "status": "grounded"},
+    }
+    with scripted(lambda fields: replies[fields["question"]]) as server:
+        run([{"statement": name, "true": "pass" not in name} for name in replies], "--url", server.url)
+    page = (tmp_path / "out/report.html").read_text()
+    assert re.findall("<h3>(.*)</h3>", page) == [*replies][::-1]
+    assert re.findall("expected</dt><dd>(.*?)<", page) == ["false"] * 2 + ["true"] * 3
 
 
 def test_screenqa_rewards_only_a_right_abstention(run):
@@ -236,7 +257,7 @@ def test_the_baseline_gets_the_file_as_it_is_and_a_screens_rows_together(run, tm
         (LISTS, "--baseline-url URL", "no `data`"),
         ([{"schema": {"type": "object"}, "data": {}}], "--url URL", "line 1.*without `properties`"),
         (BENCH, "--url URL --record", "needs a score"),
-        ([{"question": "q", "boxes": []}], "--baseline-url URL", "no tap point"),
+        ([{"question": "q", "boxes": []}], "--baseline-url URL", "config, which was not found"),
     ],
 )
 def test_refusals_come_before_any_work(run, rows, flags, message):
@@ -295,6 +316,30 @@ def test_record_measures_the_odds_that_pass_two_false_statements_in_a_hundred(ru
     [recorded] = store.evaluations("m", server.version)
     assert (recorded.resolution, recorded.screen_text) == ("anyres", False)
     assert recorded.own.passes_above == pytest.approx(math.log(80 / 20), abs=0.01)
+
+
+def test_record_counts_only_the_points_that_the_screen_left_open(run, tmp_path):
+    def script(fields):
+        if "messages" in fields:
+            return "<0.1, 0.1>"
+        if fields["question"] == "gone":
+            return {"status": "not_on_screen"}
+        reason = {"sure": None, "covered": "Save is covered."}.get(fields["question"], ONLY_THE_MODEL[0])
+        return {"target": {"tap": [5, 5] if fields["question"] == "open" else [30, 30]}, "reason": reason}
+
+    present = ["open"] * 97 + ["open and wrong"] * 2 + ["sure", "covered"] * 5
+    rows = [{"question": question, "boxes": [[0, 0, 10, 10]]} for question in present]
+    rows += [{"question": question, "boxes": []} for question in ["gone"] * 19 + ["made up"]]
+    for number in range(20):
+        (tmp_path / f"s{number}.png").write_bytes(labels({}, (40, 40)))
+    store = Store()
+    with scripted(script) as server:
+        server.version = store.add(synthetic_checkpoint(tmp_path / "checkpoint"), "m").version
+        flags = "--url", server.url, "--record", "--resolution=anyres", "--no-screen-text"
+        run([row | {"image": f"s{n % 20}.png"} for n, row in enumerate(rows)], *flags)
+    [recorded] = store.evaluations("m", server.version)
+    assert recorded.own.unconfirmed == Unconfirmed(points=100, right=97, screens=20, absent=20)
+    assert trust_in_points([recorded], FULL_PATH) == 0.97
 
 
 def test_a_real_gateway_is_scored(run, gateway):

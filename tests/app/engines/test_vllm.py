@@ -8,8 +8,10 @@ import openai
 import pytest
 
 from loadtest.harness.servers import vllm
+from screens.prompt.picking import pick_format
 from tests.support.http import ask, chat, error_of, eventually, gateway_client
 from tests.support.images import image_part, labels, text_part
+from tests.support.measured import PICKING, measured_gateway
 from tests.support.reference import assert_matches_transformers
 from tests.support.tools import TAP, calls_of
 
@@ -93,6 +95,28 @@ def test_a_tool_call_written_as_text_stays_text(llava):
     shape = {"type": "json_schema", "json_schema": {"schema": {"const": call}}}
     reply = chat(llava, text_part("Hi"), response_format=shape, max_tokens=60).json()
     assert json.loads(reply["choices"][0]["message"]["content"]) == call
+
+
+@pytest.mark.parametrize("count", [1, 9, 120])
+def test_both_engines_allow_only_an_elements_number_and_pick_the_same(llava, tiny_local, count):
+    for words in ("Which?", "Pick one.", "Tap Save"):
+        options = {"response_format": pick_format(count), "max_tokens": 8}
+        here, there = (chat(c, text_part(words), **options).json()["choices"][0] for c in (tiny_local, llava))
+        assert json.loads(there["message"]["content"]) in (*range(1, count + 1), None)
+        assert (here["message"], here["finish_reason"]) == (there["message"], "stop")
+
+
+def test_a_measured_model_picks_through_vllm_as_it_does_locally(tiny, tiny_vllm, example):
+    replies = []
+    for settings in ({}, {"vllm_url": tiny_vllm}):
+        with measured_gateway(tiny, PICKING, **settings) as client:
+            replies.append(ask(client, example, "Tap Place order", task="locate").json())
+    here, there = replies
+    assert 2 <= there["usage"]["completion_tokens"] <= 5
+    assert here["usage"]["prompt_tokens"] == there["usage"]["prompt_tokens"] > 1968 + 500
+    assert [here[key] for key in ("status", "reason", "target")] == [
+        there[key] for key in ("status", "reason", "target")
+    ]
 
 
 def test_sampling_options_reach_vllm(llava):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.training.evaluation.scripted import write_dataset
+from tests.training.evaluation.scripted import write_dataset, write_screenspot
 from training.common.datasets import load
 from vga_common.errors import InputError
 
@@ -38,6 +38,21 @@ def test_screenqas_long_files_say_that_the_score_is_not_official(tmp_path):
     data = published(tmp_path, [{"image_id": 5, "question": "?", "ground_truth": ratings}])
     assert data.rows[0].answers == ("3 kg", "<no answer>")
     assert "official" in data.notes[0]
+
+
+def test_screenspots_box_is_a_corner_and_a_size_with_its_edges(tmp_path):
+    write_screenspot(tmp_path, {"mobile": ["icon"]})
+    file = tmp_path / "screenspot_mobile_v2.json"
+    [row] = load(file).rows
+    assert (row.kind, row.group, row.image.parent.name) == ("icon", "ios", "screenspotv2_image")
+    inside = [row.boxes[0].contains(*point) for point in ((50, 600), (130, 640), (131, 640), (49, 600))]
+    assert inside == [True, True, False, False]
+    [fields] = json.loads(file.read_text())
+    pro = {name.replace("data_type", "ui_type"): value for name, value in fields.items()}
+    for other, message in ((fields | {"bbox": [0.1, 0.6, 0.2, 0.7]}, "in pixels"), (pro, "data_type")):
+        file.write_text(json.dumps([other]))
+        with pytest.raises(InputError, match=f"item 1: .*{message}"):
+            load(file)
 
 
 def test_each_llava_turn_is_a_row_with_its_history(tmp_path):

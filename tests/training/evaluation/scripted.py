@@ -9,6 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
+from tests.support.images import labels
+
 SCREEN = Path(__file__).parents[3] / "examples/order.png"
 
 
@@ -18,16 +20,26 @@ def write_dataset(folder, rows, name="set.jsonl"):
     return folder / name
 
 
+def write_screenspot(folder, kinds):
+    """Files laid out as ScreenSpot-v2's are. Each target is the word Save, around (90, 620) of 540x960."""
+    (folder / "screenspotv2_image").mkdir()
+    for platform, own in kinds.items():
+        (folder / f"screenspotv2_image/{platform}_1.png").write_bytes(labels({"Save": (60, 605)}))
+        row = {"img_filename": f"{platform}_1.png", "bbox": [50, 600, 80, 40], "data_source": "ios"}
+        rows = [row | {"instruction": f"save the {platform} {kind}", "data_type": kind} for kind in own]
+        (folder / f"screenspot_{platform}_v2.json").write_text(json.dumps(rows, indent=4))
+
+
 @contextmanager
 def scripted(script):
     """`script(fields)` gives reply fields, a chat's text, that with its logprobs, or a failing status."""
     state = SimpleNamespace(
-        script=script, requests=[], keys=set(), model="m", version="a" * 12, release="1", url=None
+        script=script, requests=[], keys=set(), model="m", version="a" * 12, release="1", url=None, root=None
     )
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            models = {"data": [{"id": state.model, "version": state.version}]}
+            models = {"data": [{"id": state.model, "version": state.version, "root": state.root}]}
             self.send(200, models if self.path == "/v1/models" else {"info": {"version": state.release}})
 
         def do_POST(self):

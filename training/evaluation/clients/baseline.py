@@ -3,14 +3,23 @@
 import mimetypes
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from screens.grounding.proposal import is_refusal
+import openai
+
+from model_store.resolve import resolve
+from screens.grounding.proposal import is_refusal, read_proposal
+from screens.image import decode
+from screens.prompt.families import Family, load_family
+from screens.prompt.prompter import instruction
+from screens.prompt.template import NO_THINKING
+from screens.prompt.views import View
 from training.common import chat
 from training.common.datasets import Row, Shape
-from training.evaluation.clients.prediction import Prediction
+from training.evaluation.clients.prediction import Prediction, Target
 from training.evaluation.metrics import tokens
 from vga_common.errors import InputError
 
@@ -18,10 +27,16 @@ _PLACEHOLDER = "{question}"
 _DEFAULTS: dict[Shape, tuple[str, int]] = {
     "screenqa": ("{question}\nGive a very brief answer.", 48),
     "statements": ("{question}\nIs this true? Answer yes or no.", 48),
+    "grounding": (_PLACEHOLDER, 96),
     "gui-bench": (_PLACEHOLDER, 512),
     "llava": (_PLACEHOLDER, 512),
 }
 _VERDICTS = {"yes": True, "true": True, "no": False, "false": False}
+_THINKING_TOKENS = 1024  # The gateway allows a thought as many.
+
+
+class CannotPoint(InputError):
+    """The model's family writes no coordinates."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,9 @@ class Baseline:
     server: chat.Chat
     template: str
     max_tokens: int
+    family: Family | None = None
+    """If it is known, the server is taken to be vLLM, and reasoning is dealt with as the gateway does."""
+    points: bool = False
 
     @property
     def identity(self) -> dict[str, str | bool | None]:
@@ -38,8 +56,15 @@ class Baseline:
         history = [(self._filled(question), answer) for question, answer in row.history]
         messages = conversation(row, self._filled(row.question), history)
         started = time.perf_counter()
-        text = self.server.complete(messages, temperature=0, max_tokens=self.max_tokens)
-        return read_reply(text, round(time.perf_counter() - started, 3))
+        options: dict[str, Any] = {"max_tokens": self.max_tokens}
+        if self.family:
+            options["max_tokens"] += _THINKING_TOKENS
+            options["extra_body"] = {"chat_template_kwargs": NO_THINKING}
+        text = self.server.complete(messages, temperature=0, **options)
+        seconds = round(time.perf_counter() - started, 3)
+        if self.family and self.points:
+            return read_tap(text, self.family, row, seconds)
+        return read_reply(read_proposal(text, None, (1, 1)).said if self.family else text, seconds)
 
     def _filled(self, question: str) -> str:
         return self.template.replace(_PLACEHOLDER, question)
@@ -72,16 +97,58 @@ def read_reply(text: str, seconds: float) -> Prediction:
     return Prediction(answer=text, short_answer=text, status="unverified", verdict=verdict, seconds=seconds)
 
 
+def read_tap(text: str, family: Family, row: Row, seconds: float) -> Prediction:
+    """The first point or box of the final answer, on the scale of a model that saw the screen at anyres."""
+    try:
+        shot = decode(row.image.read_bytes())
+    except InputError as error:
+        raise chat.RequestError(str(error)) from None
+    proposal = read_proposal(text, View(shot, family, single=False).scale, shot.size)
+    target = Target(tap=proposal.points[0].center) if proposal.points else None
+    if proposal.refused:
+        return Prediction(answer=text, status="not_on_screen", seconds=seconds)
+    return Prediction(answer=text, status="unverified", target=target, seconds=seconds)
+
+
 @contextmanager
-def connect(url: str, model: str | None, shape: Shape, template: str | None) -> Iterator[Baseline]:
+def connect(
+    url: str, model: str | None, shape: Shape, template: str | None, by_family: bool = False
+) -> Iterator[Baseline]:
+    """`by_family` reads the model's config, as a grounding set always needs."""
     if shape == "extract":
         raise InputError("A plain server returns no `data`, so it cannot be scored on an extract set.")
-    if shape not in _DEFAULTS:
-        raise InputError("A plain server returns no tap point, so it cannot be scored on a grounding set.")
-    default, max_tokens = _DEFAULTS[shape]
-    # A shell passes \n as two characters.
-    template = default if template is None else template.replace("\\n", "\n")
-    if _PLACEHOLDER not in template:
+    if template is not None and _PLACEHOLDER not in template:
         raise InputError(f"--baseline-prompt must contain {_PLACEHOLDER}.")
+    default, max_tokens = _DEFAULTS[shape]
     with chat.connect(url, model, "VGA_BASELINE_API_KEY", "--model") as server:
-        yield Baseline(server, template, max_tokens)
+        points = shape == "grounding"
+        family = _family(server) if points or by_family else None
+        if family and points:
+            if not family.coordinate_scale:
+                raise CannotPoint(
+                    f"{server.model} writes no points, so it cannot be scored on a grounding set."
+                )
+            default = instruction(family, "locate", default)
+        # A shell passes \n as two characters.
+        template = default if template is None else template.replace("\\n", "\n")
+        yield Baseline(server, template, max_tokens, family, points)
+
+
+def _family(server: chat.Chat) -> Family:
+    """The served name may be any word, so vLLM's `root`, which is what it loaded, is tried first."""
+    names, problem = [server.model], ""
+    with suppress(openai.OpenAIError, AttributeError, TypeError):
+        cards = server.client.models.list().data
+        names[:0] = [
+            root for card in cards if card.id == server.model and (root := getattr(card, "root", None))
+        ]
+    # A bare word is no Hugging Face id, so it is not looked up there.
+    for name in dict.fromkeys(name for name in names if "/" in name or "@" in name or Path(name).is_dir()):
+        try:
+            return load_family(resolve(name, weights=False).folder)
+        except InputError as error:
+            problem = str(error)
+    raise InputError(
+        f"The prompt and scale of the baseline's model come from its config, which was not found. Serve it "
+        f"from a Hugging Face id, or from a folder or a store's version that is here too. {problem}"
+    )

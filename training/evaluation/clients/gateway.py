@@ -6,11 +6,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 from pydantic import ValidationError
 
+from screens.geometry import Box, Size
+from screens.prompt.template import NO_THINKING
 from training.common.chat import RequestError, http_error
 from training.common.datasets import Row
 from training.evaluation.clients.prediction import Prediction
@@ -20,6 +22,17 @@ from vga_common.types import Json
 KEY_VARIABLE = "VGA_API_KEY"
 ATTEMPTS = 4
 _BUSY = (429, 502, 503, 504)
+
+
+class TooLong(RequestError):
+    """The prompt does not fit in the model's context."""
+
+
+class Listed(NamedTuple):
+    size: Size
+    outline: str
+    boxes: list[Box]
+    """Of the elements, in the order of their numbers."""
 
 
 @dataclass(frozen=True)
@@ -46,20 +59,19 @@ class Gateway:
             **asdict(self.options),
         }
 
-    def ask(self, row: Row) -> Prediction:
-        fields: dict[str, Any] = {"question": row.question, **asdict(self.options)}
+    def ask(self, row: Row, **more: str) -> Prediction:
+        fields: dict[str, Any] = {"question": row.question, **asdict(self.options), **more}
         if row.history:
             fields["history"] = json.dumps([{"question": q, "answer": a} for q, a in row.history])
         if row.schema is not None:
             fields["schema"] = json.dumps(row.schema)
-        paths = {"image": row.image, "hierarchy": row.hierarchy}
         started = time.perf_counter()
         body = _request(
             self.client,
             "POST",
             "v1/ask",
             data={name: value for name, value in fields.items() if value is not None},
-            files={name: (name, path.read_bytes()) for name, path in paths.items() if path},
+            files=_files(row),
         )
         try:
             reply = Prediction.model_validate(body | {"seconds": round(time.perf_counter() - started, 3)})
@@ -69,9 +81,20 @@ class Gateway:
         self._require_same_model(name, version)
         return reply
 
-    def chat(self, messages: list[Json], max_tokens: int, top_logprobs: int = 0) -> tuple[str, list[Json]]:
+    def screen(self, row: Row) -> Listed:
+        body = _request(self.client, "POST", "v1/screen", files=_files(row))
+        try:
+            size = body["screen"]["width"], body["screen"]["height"]
+            return Listed(size, body["text"], [Box(*element["bounds"]) for element in body["elements"]])
+        except (LookupError, TypeError) as error:
+            raise RequestError(f"The reply is not of the /v1/screen shape: {error!r}") from None
+
+    def chat(
+        self, messages: list[Json], max_tokens: int, top_logprobs: int = 0, **more: Json
+    ) -> tuple[str, list[Json]]:
         """The reply's text, and its tokens' log-probabilities if they were asked for."""
-        request: Json = {"messages": messages, "temperature": 0, "max_tokens": max_tokens}
+        request: Json = {"messages": messages, "temperature": 0, "max_tokens": max_tokens, **more}
+        request["chat_template_kwargs"] = NO_THINKING  # `/v1/ask` sets this too.
         request |= {"logprobs": True, "top_logprobs": top_logprobs} if top_logprobs else {}
         body = _request(self.client, "POST", "v1/chat/completions", json=request)
         try:
@@ -117,6 +140,11 @@ def connect(url: str, options: Options) -> Iterator[Gateway]:
         yield gateway
 
 
+def _files(row: Row) -> dict[str, tuple[str, bytes]]:
+    paths = {"image": row.image, "hierarchy": row.hierarchy}
+    return {name: (name, path.read_bytes()) for name, path in paths.items() if path}
+
+
 def _request(client: httpx.Client, method: str, path: str, **content: Any) -> Any:
     url = str(client.base_url.copy_with(userinfo=b"")).rstrip("/") + f"/{path}"
     for attempt in range(1, ATTEMPTS + 1):
@@ -134,6 +162,8 @@ def _request(client: httpx.Client, method: str, path: str, **content: Any) -> An
         if response.is_success:
             return response.json()
         message = str(response.json()["error"]["message"])
+        if response.json()["error"].get("code") == "context_length_exceeded":
+            raise TooLong(f"{url} answered {response.status_code}: {message}")
     except (ValueError, LookupError, TypeError):
         message = response.text
     raise http_error(url, response.status_code, message, KEY_VARIABLE)
