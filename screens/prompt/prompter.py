@@ -12,7 +12,8 @@ from typing import Any, Literal
 from screens.language.query import Task
 from screens.perception.text.line import Line
 from screens.prompt.families import Family, load_family
-from screens.prompt.template import ChatTemplate, Message
+from screens.prompt.template import THINK, THOUGHT_ENDS, ChatTemplate, Conversation, Message
+from screens.prompt.tools import tool_instructions
 from screens.prompt.views import View
 from screens.screen import Screen
 from vga_common.errors import InputError
@@ -21,11 +22,6 @@ from vga_common.types import Json
 Role = Literal["system", "user", "assistant"]
 
 _DROPPED = "(earlier screenshot left out)"
-# This is added when the chat template does not list tools. vLLM's hermes parser reads this form.
-_TOOLS = (
-    "You can use these tools:\n{}\nTo use one, reply with\n"
-    '<tool_call>\n{{"name": "its name", "arguments": {{...}}}}\n</tool_call>'
-)
 _SLACK = 8  # A template or a separator may add this many tokens around one picture.
 _MAX_CHARS_PER_TOKEN = 32  # No real text has more, so a huge one can be refused without tokenizing it.
 
@@ -43,19 +39,14 @@ class Turn:
     parts: tuple[str | Picture, ...]
 
 
-@dataclass(frozen=True)
-class Prompt:
-    messages: tuple[Message, ...]
+@dataclass(frozen=True, kw_only=True)
+class Prompt(Conversation):
     token_ids: list[int]
+    thinks: bool = False
+    """Whether the template has opened a thought, so that the reply starts as reasoning."""
     shrunk: int = 0
     dropped: int = 0
     """How many screenshots were reduced to one view, or left out, to fit."""
-    tools: tuple[Json, ...] = ()
-    """OpenAI's tool definitions, escaped. `token_ids` holds them."""
-
-    @property
-    def views(self) -> list[View]:
-        return [part for message in self.messages for part in message.parts if isinstance(part, View)]
 
 
 Plan = dict[Picture, Picture]
@@ -76,10 +67,11 @@ class Prompter:
         room: int = 1,
         tools: Sequence[Json] = (),
         read: Read = attrgetter("lines"),
+        options: Json | None = None,
     ) -> Prompt:
         """Leave `room` tokens for the reply if shrinking older screenshots can, and always at least one.
 
-        `read` is called once for each screen whose text is needed.
+        `read` is called once for each screen whose text is needed. `options` are the template's variables.
         """
         show = partial(self._show, context=context, read=cache(read))
         parts = [part for turn in turns for part in turn.parts]
@@ -88,11 +80,12 @@ class Prompter:
         if chars > context * _MAX_CHARS_PER_TOKEN:
             raise _too_long(f"{chars:,} characters", context)
         if tools and not self.template.lists_tools:
-            turns = [Turn("system", (_TOOLS.format(listed),)), *turns]
-        tools = tuple(map(self._escaped, tools))
+            turns = [Turn("system", (tool_instructions(self.family.call_form, listed),)), *turns]
+        options = {name: value for name, value in (options or {}).items() if name in self.template.options}
+        setting = Conversation((), tuple(map(self._escaped, tools)), self._escaped(options))
         pictures = [part for part in parts if isinstance(part, Picture)]
         plan = {picture: picture for picture in pictures[-1:]}
-        prompt = self._compose(turns, plan, show, tools)
+        prompt = self._compose(turns, plan, show, setting)
         if len(prompt.token_ids) >= context:
             raise _too_long(f"{len(prompt.token_ids):,} tokens", context)
         if len(pictures) < 2:
@@ -102,8 +95,33 @@ class Prompter:
         shrunk = sum(
             shown.single > asked.single or shown.with_text < asked.with_text for asked, shown in plan.items()
         )
-        prompt = self._compose(turns, plan, show, tools)
+        prompt = self._compose(turns, plan, show, setting)
         return replace(prompt, shrunk=shrunk, dropped=len(pictures) - len(plan))
+
+    def into_thought(self, prompt: Prompt) -> Prompt:
+        """For a model that opens its thought itself."""
+        return self._continued(prompt, f"{THINK}\n")
+
+    def past_thought(self, prompt: Prompt, thought: str, context: int) -> Prompt:
+        """A prompt that `thinks`, followed by the thought and its end, so that the answer is next."""
+        # Text may come back as more tokens than it was written in, so the thought may have to be cut.
+        most = context - 1 - (context - len(prompt.token_ids)) // 8
+        thought = self.template.escape(thought.rstrip(), from_caller=True)
+        while len((longer := self._continued(prompt, f"{thought}\n{THOUGHT_ENDS}\n\n")).token_ids) > most:
+            if not thought:
+                raise _too_long(f"{len(longer.token_ids):,} tokens", context)
+            thought = thought[: len(thought) * 3 // 4]
+        return longer
+
+    def _continued(self, prompt: Prompt, text: str) -> Prompt:
+        return self._encoded(
+            Conversation(prompt.messages, prompt.tools, prompt.options, prompt.opening + text)
+        )
+
+    def _encoded(self, conversation: Conversation) -> Prompt:
+        text = self.template.render(conversation)
+        ids = self.template.encode(text, conversation.views)
+        return Prompt(**vars(conversation), token_ids=ids, thinks=text.rstrip().endswith(THINK))
 
     def _escaped(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -153,7 +171,7 @@ class Prompter:
             kept = sum(1 for _ in takewhile(lambda total: total <= context // 2, totals))
             yield "Text on the screen:\n" + "\n".join(rows[:kept])
 
-    def _compose(self, turns: Sequence[Turn], plan: Plan, show: Show, tools: Sequence[Json]) -> Prompt:
+    def _compose(self, turns: Sequence[Turn], plan: Plan, show: Show, setting: Conversation) -> Prompt:
         """Fold repeated roles into alternating turns, which every template takes."""
         opening = sum(1 for _ in takewhile(_is_instruction, turns[:-1])) if self.family.has_system_turn else 0
         roles: list[Role] = ["assistant" if turn.role == "assistant" else "user" for turn in turns]
@@ -161,7 +179,7 @@ class Prompter:
         messages = []
         for role, group in groupby(zip(roles, turns, strict=True), lambda pair: pair[0]):
             parts: list[str | View] = []
-            for part in (part for _, turn in group for part in _picture_first(turn.parts)):
+            for part in (part for _, turn in group for part in self._ordered(turn.parts)):
                 if isinstance(part, str):
                     parts.append(self.template.escape(part, from_caller=True))
                 else:
@@ -169,7 +187,13 @@ class Prompter:
             messages.append(Message(role, _join_text(parts)))
         if messages[0].role == "assistant":
             messages.insert(0, Message("user", ("",)))
-        return Prompt(tuple(messages), self.template.encode(messages, tools), tools=tuple(tools))
+        return self._encoded(replace(setting, messages=tuple(messages)))
+
+    def _ordered(self, parts: Sequence[str | Picture]) -> Sequence[str | Picture]:
+        """Where a lone picture led its turn in training, it does here, which also helps the prefix cache."""
+        if self.family.image_first and sum(isinstance(part, Picture) for part in parts) == 1:
+            return sorted(parts, key=lambda part: isinstance(part, str))
+        return parts
 
 
 def instruction(family: Family, task: Task, question: str) -> str:
@@ -194,13 +218,6 @@ def text_rows(lines: Iterable[Line]) -> list[str]:
 
 def _is_instruction(turn: Turn) -> bool:
     return turn.role == "system" and all(isinstance(part, str) for part in turn.parts)
-
-
-def _picture_first(parts: Sequence[str | Picture]) -> Sequence[str | Picture]:
-    """A lone picture leads its turn, as in training, so the next question on it hits the prefix cache."""
-    if sum(isinstance(part, Picture) for part in parts) != 1:
-        return parts
-    return sorted(parts, key=lambda part: isinstance(part, str))
 
 
 def _join_text(parts: Iterable[str | View]) -> tuple[str | View, ...]:
