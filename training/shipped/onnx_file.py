@@ -27,6 +27,7 @@ def traced(network: Any, inputs: Inputs, opset: int = 18, **options: Any) -> onn
             dynamic_axes={name: axes for name, (_, axes) in inputs.items()},
             opset_version=opset,
             dynamo=False,
+            do_constant_folding=False,  # The weights keep their names, for `stored`. ONNX Runtime folds them.
             **options,
         )
     return onnx.load_from_string(file.getvalue())
@@ -41,6 +42,28 @@ def halved(model: onnx.ModelProto) -> onnx.ModelProto:
             cast = onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
             model.graph.node.insert(0, cast)
     return model
+
+
+def stored(path: Path, prefix: str = "") -> dict[str, Any]:
+    """The file's weights whose names start with `prefix`, under the rest of their names."""
+    graph = onnx.load(path).graph
+    found = {t.name.removesuffix(".half"): onnx.numpy_helper.to_array(t) for t in graph.initializer}
+    # The exporter keeps only one of several equal tensors.
+    copies = (node for node in graph.node if node.op_type == "Identity" and node.input[0] in found)
+    found |= {node.output[0]: found[node.input[0]] for node in copies}
+    return {
+        name.removeprefix(prefix): torch.from_numpy(array.astype(np.float32))
+        for name, array in found.items()
+        if name.startswith(prefix)
+    }
+
+
+def restore(network: Any, weights: Mapping[str, Any]) -> None:
+    """Gives the network the weights that `stored` read. One that is missing is an error."""
+    own = network.state_dict()
+    network.load_state_dict(
+        {name: own[name] if name.endswith("num_batches_tracked") else weights[name] for name in own}
+    )
 
 
 def save(model: onnx.ModelProto, names: Sequence[str], path: Path) -> None:

@@ -23,13 +23,20 @@ Work = Annotated[Path, typer.Option(help="A folder for rendered screens and chec
 
 
 @app.command()
-def train(data: Data, work: Work, screens: int = 10_000, steps: int = 10_000) -> None:
+def train(
+    data: Data,
+    work: Work,
+    screens: int = 10_000,
+    steps: int = 15_000,
+    further: Annotated[bool, typer.Option(help="Start from the shipped weights.")] = False,
+) -> None:
     """Render, train the detector and the relation model, and write them into screens/weights. It resumes."""
     from training.shipped.perception import trainer
-    from training.shipped.perception.export import export
+    from training.shipped.perception.export import export, imported
 
     samples = corpus.training_samples(data, work, screens)
-    export(trainer.train(samples, steps, work / "checkpoint.pt"), WEIGHTS)
+    start = imported(WEIGHTS) if further else None
+    export(trainer.train(samples, steps, work / "checkpoint.pt", start), WEIGHTS)
 
 
 @app.command()

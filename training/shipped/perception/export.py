@@ -1,4 +1,4 @@
-"""The trained networks as ONNX files, with the names of their inputs and outputs."""
+"""The trained networks as ONNX files and back, with the names of their inputs and outputs."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ import torch
 
 from screens.perception.networks.detector import CHANNELS, FEATURES
 from screens.perception.networks.relations import LINKS, OUTPUTS, POINTS, TRAITS, WORDS
-from training.shipped.onnx_file import Inputs, halved, save, traced
+from training.shipped.onnx_file import Inputs, halved, restore, save, stored, traced
 from training.shipped.perception.trainer import Networks
 
 
@@ -37,6 +37,14 @@ def export(networks: Networks, folder: Path) -> None:
         "words": (torch.zeros(1, 7, WORDS, dtype=torch.int64), parts),
     }
     _save(relations, inputs, [*TRAITS, *OUTPUTS, *LINKS], folder / "relations.onnx")
+
+
+def imported(folder: Path) -> Networks:
+    """The networks that `export` wrote, to be trained further."""
+    networks = Networks()
+    for name, network in networks.named_children():
+        restore(network, stored(folder / f"{name}.onnx", "network."))
+    return networks
 
 
 def _save(network: Any, inputs: Inputs, names: Sequence[str], path: Path) -> None:

@@ -25,7 +25,7 @@ from vga_common.pins import DETECTOR_BACKBONE, pinned_file
 
 _BATCH = 4
 _RATE = 1.2e-3
-_REAL_SHARE = 0.42
+_REAL_SHARE = 0.5
 _PATCHED = 800  # rendered screens, whose toggles are painted onto real ones
 _REAL_FROM = 0.125  # of the run; the few real screens are worth more once the basics are learnt
 _OWN_DETECTIONS_FROM = 0.2  # of the run; before that, the detector's findings are mostly noise
@@ -49,10 +49,10 @@ class _Batch:
     cells: dict[str, Any]
 
 
-def train(samples: Sequence[Sample], steps: int, checkpoint: Path) -> Networks:
-    """Resumes from `checkpoint`. A step's batch depends only on its number."""
+def train(samples: Sequence[Sample], steps: int, checkpoint: Path, start: Networks | None = None) -> Networks:
+    """Resumes from `checkpoint`. A step's batch depends only on its number. `start` has had its basics."""
     torch.manual_seed(0)
-    networks = Networks()
+    networks, basics = (start, 0) if start else (Networks(), steps)
     trained = [weight for weight in networks.parameters() if weight.requires_grad]
     groups = [
         {
@@ -64,9 +64,9 @@ def train(samples: Sequence[Sample], steps: int, checkpoint: Path) -> Networks:
     ]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
     run = Run(networks, optimizer, steps, checkpoint)
-    for batch in _batches(samples, run.done, steps):
+    for batch in _batches(samples, run.done, steps, _REAL_FROM * basics):
         random = np.random.default_rng([1, run.done])
-        run.step(_losses(networks, batch, run.done > _OWN_DETECTIONS_FROM * steps, random))
+        run.step(_losses(networks, batch, run.done >= _OWN_DETECTIONS_FROM * basics, random))
     networks.eval()
     return networks
 
@@ -105,7 +105,7 @@ def _worth(sample: Sample) -> int:
     return 2 + sum(map(any, zip(*rare, strict=True)))
 
 
-def _batches(samples: Sequence[Sample], done: int, steps: int) -> Iterator[_Batch]:
+def _batches(samples: Sequence[Sample], done: int, steps: int, real_from: float) -> Iterator[_Batch]:
     """Screens of one shape go together, so that little time goes on padding."""
     real = np.array([sample.real for sample in samples])
     worth = real * np.array([_worth(sample) for sample in samples])
@@ -117,7 +117,7 @@ def _batches(samples: Sequence[Sample], done: int, steps: int) -> Iterator[_Batc
 
     def make(step: int) -> _Batch:
         random = np.random.default_rng([0, step])
-        chances = mixed * (~real | (step >= _REAL_FROM * steps))
+        chances = mixed * (~real | (step >= real_from))
         alike = chances * (np.abs(shapes - random.choice(shapes, p=chances / chances.sum())) < 0.08)
         drawn = [samples[i] for i in random.choice(len(samples), _BATCH, p=alike / alike.sum())]
         pictures = [retouched(one, patches, random) if one.real else (one, stored(one)[0]) for one in drawn]

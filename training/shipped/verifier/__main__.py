@@ -34,18 +34,21 @@ def train(
     data: Data,
     work: Annotated[Path, typer.Option(help="A folder for rendered screens, documents and checkpoints.")],
     encoder_steps: int = 2400,
-    steps: int = 12_000,
+    steps: int = 18_000,
+    further: Annotated[bool, typer.Option(help="Start from the shipped weights.")] = False,
 ) -> None:
     """Read the labelled screens, train the encoder and the resolver, and calibrate them. It resumes."""
     from training.shipped.verifier.encoding import train_encoder
-    from training.shipped.verifier.export import export
+    from training.shipped.verifier.export import export, imported
     from training.shipped.verifier.resolving import train_resolver
 
     drawn = [partial(rendered_page, path) for path in rendered(data, work, "train", _RENDERED)]
     real = _pages(work / "real-pages", list(real_jobs(data).values()))
     mixture = Mixture(data / "modern" / "strings.jsonl", real, _pages(work / "rendered-pages", drawn))
-    encoder = train_encoder(mixture, encoder_steps, work / "encoder.pt")
-    export(encoder, train_resolver(encoder, mixture, steps, work / "resolver.pt"), WEIGHTS)
+    encoder, start = (
+        imported(WEIGHTS) if further else (train_encoder(mixture, encoder_steps, work / "encoder.pt"), None)
+    )
+    export(encoder, train_resolver(encoder, mixture, steps, work / "resolver.pt", start), WEIGHTS)
     calibrate(data)
 
 

@@ -1,4 +1,4 @@
-"""The trained encoder and resolver as ONNX files. The base's weights stay on the Hub."""
+"""The trained encoder and resolver as ONNX files, and back. The base's weights stay on the Hub."""
 
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from screens.grounding.resolver import resolver
 from screens.grounding.resolver.inputs import names, sample_window
 from screens.language import encoder
 from screens.language.tokens import REQUEST_TOKENS, tokenize
-from training.shipped.onnx_file import halved, save, traced
+from training.shipped.onnx_file import halved, restore, save, stored, traced
 from training.shipped.verifier.encoder import Encoder
 from training.shipped.verifier.resolver import Resolver
 
@@ -55,6 +55,20 @@ def export(trained: Encoder, network: Resolver, folder: Path) -> None:
     save(halved(traced(network, inputs)), names(), folder / resolver.WEIGHTS.name)
 
 
+def imported(folder: Path) -> tuple[Encoder, Resolver]:
+    """The networks that `export` wrote, to be trained further."""
+    trained, network, file = Encoder(), Resolver(), folder / encoder.WEIGHTS.name
+    restore(network, stored(folder / resolver.WEIGHTS.name))
+    restore(trained.heads, stored(file, "heads."))
+    restore(trained.scales, stored(file, "scales."))
+    changes = stored(file)
+    for name in trained.base:
+        if f"{name}.steps" in changes:
+            trained.weight(name).data += changes[f"{name}.steps"] * changes[f"{name}.step"]
+    trained.eval()
+    return trained, network
+
+
 def _encoder(trained: Encoder) -> onnx.ModelProto:
     bare, rows = _Bare(trained), {0: "rows", 1: "width"}
     whole_numbers = torch.zeros(2, 5, dtype=torch.int64)
@@ -68,9 +82,9 @@ def _encoder(trained: Encoder) -> onnx.ModelProto:
         if change.any():
             # A change is small beside its weight, so 8 bits of it lose nothing that can be measured.
             step = np.abs(change).max(-1, keepdims=True).clip(1e-9) / 127
-            stored = {"steps": (change / step).round().astype(np.int8), "step": step}
+            parts = {"steps": (change / step).round().astype(np.int8), "step": step}
             model.graph.initializer.extend(
-                numpy_helper.from_array(v, f"{name}.{k}") for k, v in stored.items()
+                numpy_helper.from_array(v, f"{name}.{k}") for k, v in parts.items()
             )
             nodes = [
                 helper.make_node("Cast", [f"{name}.steps"], [f"{name}.wide"], to=TensorProto.FLOAT),

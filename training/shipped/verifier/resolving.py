@@ -35,10 +35,12 @@ class _Lesson(NamedTuple):
     resolved: list[Resolved]
 
 
-def train_resolver(encoder: Encoder, mixture: Mixture, steps: int, checkpoint: Path) -> Resolver:
+def train_resolver(
+    encoder: Encoder, mixture: Mixture, steps: int, checkpoint: Path, start: Resolver | None = None
+) -> Resolver:
     """Resumes from `checkpoint`. A step's batch depends only on its number."""
     torch.manual_seed(0)
-    resolver = Resolver()
+    resolver = start or Resolver()
     groups = [
         {"params": [w for w in resolver.parameters() if w.ndim > 1], "weight_decay": 0.1, "peak": _RATE},
         {"params": [w for w in resolver.parameters() if w.ndim <= 1], "peak": _RATE},

@@ -7,6 +7,8 @@ from screens.language.words import spelling, words
 from screens.perception.document import TOGGLES, Element
 
 _NOUNS = {"text": ("option", "entry", "row", "item"), "button": ("button",), "tab": ("tab",)}
+_CONTROLS = {"field": ("field", "input"), "switch": ("switch", "toggle"), "checkbox": ("checkbox",)}
+_BUSY = ("spinner", "loading indicator", "loading spinner", "activity indicator", "progress spinner")
 _PRESENT = ("There is a {} {noun}", "A {} {noun} is offered", "{} is listed", "I can see {}",
             "It has a {} {noun}", "{} is mentioned", "The screen includes {}")  # fmt: skip
 _ABSENT = ("There is no {} {noun}", "no {} {noun}", "{} is not listed", "The {} {noun} is gone",
@@ -27,9 +29,18 @@ def absence_lines(shown: Sequence[Element], strangers: Sequence[str], random: Ra
     if not named:
         return
     known = {word.text for element in shown for word in words(f"{element.text} {element.name}")}
+    controls = [e for e in shown if e.kind in _CONTROLS and 2 < len(e.label) < 30]
+    controls = [e for e in controls if sum(other.label == e.label for other in controls) == 1]
+    for element in random.sample(controls, min(len(controls), 1)):
+        yield _line(element.label, element.kind, str(element.id), random)
+    if random.random() < 0.15 or any(element.kind == "spinner" for element in shown):
+        busy = "/".join(str(element.id) for element in shown if element.kind in ("spinner", "progress"))
+        said, negated = random.choice((("A", ""), ("No", "not ")))
+        seen = random.choice(("visible", "shown", "running"))
+        yield f"T| {said} {random.choice(_BUSY)} is {seen} | {negated}exists {busy or 'none'}"
     for stranger in strangers:
         if known.isdisjoint(word.text for word in words(stranger)):
-            yield _line(stranger, random.choice(named).kind, "none", random)
+            yield _line(stranger, random.choice([*named, *controls]).kind, "none", random)
             if any(element.kind in TOGGLES for element in shown) and random.random() < 0.5:
                 said, negated = random.choice((("on", ""), ("off", "not ")))
                 yield f"T| {stranger} is turned {said} | {negated}on none"
@@ -54,4 +65,5 @@ def _line(name: str, kind: str, target: str, random: Random) -> str:
     tag, frames, test = random.choice(
         (("T", _PRESENT, "exists"), ("T", _ABSENT, "not exists"), ("tap", _TAPS, "tap"))
     )
-    return f"{tag}| {random.choice(frames).format(name, noun=random.choice(_NOUNS[kind]))} | {test} {target}"
+    noun = random.choice((_NOUNS | _CONTROLS)[kind])
+    return f"{tag}| {random.choice(frames).format(name, noun=noun)} | {test} {target}"

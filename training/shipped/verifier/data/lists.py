@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from random import Random
 
+from screens.grounding import facts
+from screens.grounding.choices import whole
 from screens.grounding.layout import Layout, members
 from screens.language.numbers import numbers
 
@@ -25,6 +27,10 @@ _NEXT = (
 )
 _WAYS = {-1: ("above", "right above", "before", "just before"), 1: ("below", "under", "after", "right after")}
 _ENDS = {0: ("first", "higher up", "earlier", "nearer the top"), -1: ("last", "lower down", "later")}
+_WINNERS = {
+    "highest_name": ("is higher", "shows more", "has the bigger number", "has more", "is the larger"),
+    "lowest_name": ("is lower", "shows less", "has the smaller number", "has fewer", "is the smaller"),
+}
 _HOLDING = {
     "has": ("contains", "mentions", "includes"),
     "starts": ("starts with", "begins with"),
@@ -44,6 +50,7 @@ def list_lines(layout: Layout, random: Random) -> Iterator[str]:
             named = [i for i in titles if 2 < len(texts[i]) < 30 and texts.count(texts[i]) == 1]
             if len(named) > 1:
                 yield from _of_order(layout, titles, named, random)
+                yield from _of_two(layout, random.sample(named, 2), random)
                 yield from _of_row(layout, random.choice(named), random)
 
 
@@ -86,6 +93,23 @@ def _of_order(layout: Layout, titles: list[int], named: list[int], random: Rando
             claimed=second,
             next=titles[place] + 1,
         )
+
+
+def _of_two(layout: Layout, titles: list[int], random: Random) -> Iterator[str]:
+    """Only the two that are named take part, and not their whole list."""
+    values = [[i for i in layout.mates(t) if i != t and numbers(layout.elements[i].text)] for t in titles]
+    if any(len(own) != 1 for own in values):
+        return
+    (a,), (b,) = values
+    if facts.amounts(layout, [whole(layout, a), whole(layout, b)]):
+        first, second = (layout.elements[i].text for i in titles)
+        scope = random.choice(list(_WINNERS))
+        wins = random.choice(_WINNERS[scope])
+        for question in f"Which {wins}, {first} or {second}?", f"Of {first} and {second}, which one {wins}?":
+            yield f"ask| {question} | {scope} read {min(a, b) + 1},{max(a, b) + 1}"
+        if "the" not in wins:
+            sign = ">" if scope == "highest_name" else "<"
+            yield f"T| {first} {wins} than {second} | {sign} {a + 1} {b + 1}"
 
 
 def _of_row(layout: Layout, title: int, random: Random) -> Iterator[str]:
