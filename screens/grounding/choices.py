@@ -34,6 +34,14 @@ class Choice(NamedTuple):
 
 def choices(resolution: Resolution, form: Form) -> Iterator[Choice]:
     """Their chances sum to less than 1. What is missing is doubt."""
+    if form[:2] == ("one", "exists"):
+        # Any key shows that there is a keyboard, so it does not matter which of them is meant.
+        none, best = float(resolution.subject[-1]), np.argsort(-resolution.subject[:-1])[:_CANDIDATES]
+        shares = (1 - none) * resolution.subject[best] / max(resolution.subject[best].sum(), 1e-9)
+        yield Choice(none, ())
+        for index, share in zip(best.tolist(), shares.tolist(), strict=True):
+            yield Choice(share, (whole(resolution.layout, index),))
+        return
     valued = (form.test in _VALUED and form.scope != "count") or form.scope.startswith(("lowest", "highest"))
     subjects = (
         _single(resolution, resolution.subject, valued) if form.scope == "one" else _sets(resolution, valued)

@@ -21,6 +21,7 @@ from screens.perception.document import TOGGLES
 from screens.screen import Screen
 
 _UNLIKELY = 0.005
+_LONG_VALUE = 20
 _UNLIKE, _SAME, _SPELT_APART, _MISREAD = 0.55, 0.8, 40, 85
 _EQUAL = Form("one", "=", against="value")
 _CONTROLS = ("button", "field", "icon", "slider", "tab", "link", "key", *TOGGLES)
@@ -44,7 +45,9 @@ class Weighed(NamedTuple):
     likeliest: Meaning
     layout: Layout
     value: dict[str, float]
-    """Whether the claimed value is `shown` anywhere, how likely it is looked `at`, or how `like` it is."""
+    """Where the claimed value is shown and how likely it is looked `at`, or else how `like` it is."""
+    likeness: float
+    """Of the clause's meaning to that of its subject's words."""
 
 
 class Candidate(NamedTuple):
@@ -115,16 +118,25 @@ class Verifier:
                     likeliest, most = Meaning(clause, form, choice.subject), chance
         resolution, outcomes = resolutions[likeliest.clause], {name: one for name, (_, one) in best.items()}
         value = self._of_value(resolution, likeliest)
-        return Weighed(chances, resolution.holds, outcomes, likeliest, resolution.layout, value)
+        named = likeliest.subject[0].text if likeliest.subject else ""
+        likeness = self._encoder.likeness(likeliest.clause.text, named) if named else 0
+        return Weighed(chances, resolution.holds, outcomes, likeliest, resolution.layout, value, likeness)
 
     def _of_value(self, resolution: Resolution, meaning: Meaning) -> dict[str, float]:
         clause, form, subject = meaning
         if not clause.claimed or form.scope != "one" or form.test not in ("=", *get_args(Holding)):
             return {}
         holders = facts.writing(resolution.layout).holders(clause.value)
-        found = (
-            {"shown": 1, "at": math.log10(resolution.subject[holders].sum() + 1e-3) / 3} if holders else {}
-        )
+        layout, found = resolution.layout, {}
+        if holders:
+            near = set(holders).intersection(layout.surroundings(subject[0].element) if subject else ())
+            found = {
+                "shown": 1,
+                "at": math.log10(resolution.subject[holders].sum() + 1e-3) / 3,
+                "beside": bool(near),
+                "within": bool(subject) and subject[0].element in holders,
+                "long": min(len(clause.value), _LONG_VALUE) / _LONG_VALUE,
+            }
         if not holders and subject and subject[0].text:
             found["like"] = 2 * self._encoder.likeness(subject[0].text, clause.value) - 1
         return {name: -value if form.negated else value for name, value in (found or {"lacking": 1}).items()}
@@ -193,7 +205,7 @@ def tap_group(layout: Layout, index: int) -> Hashable:
 
 
 def _meanings(resolution: Resolution, task: Task, clause: Clause) -> Iterator[tuple[Form, float, Choice]]:
-    for form, chance in resolution.forms(task, bool(clause.claimed)):
+    for form, chance in resolution.forms(task, clause):
         if chance * clause.chance > _UNLIKELY:
             yield from ((form, clause.chance * chance * c.chance, c) for c in choices(resolution, form))
 

@@ -12,7 +12,7 @@ from screens.grounding.layout import Layout
 from screens.grounding.resolver.inputs import Window, names, windows
 from screens.language.encoder import WIDTH, Encoder
 from screens.language.parser import trimmed, whole_numbers
-from screens.language.query import FORMS, Form, Task
+from screens.language.query import FORMS, Clause, Form, Task
 from screens.language.tokens import LABEL_TOKENS, REQUEST_TOKENS, likely_spans
 from screens.language.words import words
 from screens.runtime import Floats, softmax
@@ -38,9 +38,16 @@ class Resolution:
     _forms: Floats
     _seen: list[tuple[Window, Floats]]
 
-    def forms(self, task: Task, has_value: bool) -> list[tuple[Form, float]]:
+    def forms(self, task: Task, clause: Clause) -> list[tuple[Form, float]]:
         """Those that fit the task. One that needs a value keeps its chance without it, and proves nothing."""
-        fits = [form.task == task and (form.against == "value" or not has_value) for form in FORMS]
+        fits = [
+            form.task == task
+            and (
+                not clause.claimed
+                or (form.against == "value" and (form.test != "color" or clause.color != ""))
+            )
+            for form in FORMS
+        ]
         chances = softmax(np.where(fits, self._forms, -1e9))
         return [(FORMS[i], float(chances[i])) for i in np.argsort(-chances)[:8] if fits[i]]
 

@@ -1,17 +1,20 @@
 """What is known of a result besides its chance. The calibration has a weight for each signal."""
 
 import math
+from collections.abc import Iterable
+from itertools import islice
 
 from screens.grounding.choices import Seen
 from screens.grounding.layout import Layout
+from screens.grounding.logic import unmatched
 from screens.grounding.verifier import Candidates, Weighed
 from screens.language.numbers import numbers
 from screens.language.query import Clause, Form
-from screens.language.words import likeness, words
+from screens.language.words import likeness, quotes, words
 
 Signals = dict[str, float]
 
-_USUAL_ELEMENTS = 40
+_USUAL_ELEMENTS, _SHORT_WORD = 40, 3
 _READ_CHARACTERS, _READ_ELEMENTS = 200, 200
 
 
@@ -29,6 +32,8 @@ def of_clause(weighed: Weighed) -> Signals:
         "missing": chances["missing"],
     }
     general |= {f"value {name}": value for name, value in weighed.value.items()}
+    sign = -1 if form.negated else 1
+    general |= {name: sign * value for name, value in _spelt_out(weighed).items()}
     cues = _cues(weighed.layout, clause.text, subject)
     leanings = {"for": supported, "against": contradicted, "open": judged}
     general |= {f"{cue} {side}": cues[cue] * mass for cue in cues for side, mass in leanings.items()}
@@ -49,6 +54,33 @@ def of_candidates(candidates: Candidates, layout: Layout, request: str) -> Signa
 
 def odds(chance: float) -> float:
     return math.log((max(chance, 0) + 0.002) / (max(1 - chance, 0) + 0.002))
+
+
+def _spelt_out(weighed: Weighed) -> Signals:
+    """How much of the clause's own wording is on the screen."""
+    layout, (clause, _, subject) = weighed.layout, weighed.likeliest
+    text = clause.text[:_READ_CHARACTERS]
+    asked = [word.text for word in words(text) if len(word.text) > _SHORT_WORD or not word.text.isascii()]
+    names = [word.text for word in words(text)[1:] if text[word.start].isupper()]
+
+    def share(wanted: list[str], indices: Iterable[int]) -> float:
+        shown = (layout.elements[i] for i in islice(indices, _READ_ELEMENTS))
+        own = list({word.text for e in shown for word in words(f"{e.text[:_READ_CHARACTERS]} {e.name}")})
+        return float((likeness(wanted, own).max(1) ** 2).mean()) if wanted and own else 0
+
+    everything, lacking = range(len(layout.elements)), unmatched(layout, Clause(text)) is not None
+    around = layout.surroundings(subject[0].element) if subject and subject[0].element >= 0 else ()
+    return {
+        "words shown": share(asked, everything),
+        "words beside": share(asked, around),
+        "names": bool(names),
+        "names shown": share(names, everything),
+        "names beside": share(names, around),
+        "quoted": bool(quotes(text)),
+        "literal lacking": lacking,
+        "literal shown": not lacking and bool(quotes(text) or numbers(text)),
+        "likeness": weighed.likeness,
+    }
 
 
 def _sort(clause: Clause, form: Form) -> str:

@@ -28,7 +28,7 @@ def weighed(holds=0.6, **chances):
     outcomes = {name: OUTCOMES[name] for name in chances}
     meaning = Meaning(Clause("The kettle is on"), Form("one", "on"), (Seen(0, "Kettle"),))
     chances = dict.fromkeys([*OUTCOMES, "missing"], 0) | chances
-    return Weighed(chances, holds, outcomes, meaning, laid_out(["Kettle"]), {})
+    return Weighed(chances, holds, outcomes, meaning, laid_out(["Kettle"]), {}, 0)
 
 
 def verdict(*clauses, opinion=None, calibration=CALIBRATION, **query):

@@ -79,8 +79,8 @@ def targets(request: Request, layout: Layout, window: Window | None) -> tuple[li
             inside = list(range(own.value[0], own.value[1] + 1))
             if not numbers(said) and (in_words is not None or clause.scope != "count"):
                 _answer(own, "number", in_words, inside)
-            if spelling(said) in COLOR_NAMES:
-                _answer(own, "color", COLOR_NAMES[spelling(said)], inside)
+            if spelling(said) in COLOR_NAMES or clause.test != "color":
+                _answer(own, "color", COLOR_NAMES.get(spelling(said), ""), inside)
         against: Any = "value" if claimed else "element" if clause.other is not None else ""
         if (form := _FORMS.get(Form(clause.scope, clause.test, clause.negated, against))) is None:
             continue
