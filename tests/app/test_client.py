@@ -1,3 +1,4 @@
+import asyncio
 import os
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from tests.support.drawn import ACCOUNT, account
 from tests.support.http import chat, eventually, gateway_client, metric
 from tests.support.images import labels, text_part
 from tests.support.stand_in import stand_in
-from vga_client import Client, GatewayError
+from vga_client import AsyncClient, Client, GatewayError
 from vga_client.replies import reply_of
 
 ROOT = Path(__file__).parents[2]
@@ -98,18 +99,58 @@ def test_streaming_history_and_errors(tiny_local):
     assert refusal.value.code == "invalid_image"
 
 
+def test_the_async_client_overlaps_calls_streams_and_sends_a_screen_once(tiny_local):
+    hits, pieces = 'cache_lookups_total{cache="screen_id",result="hit"}', []
+
+    async def on_text(text):
+        await asyncio.sleep(0)
+        pieces.append(text)
+
+    async def calls():
+        async with AsyncClient(str(tiny_local.base_url)) as vga:
+            document = await vga.screen(SCREEN)
+            before = metric(tiny_local, hits)
+            tap, streamed, found = await asyncio.gather(
+                vga.ask(SCREEN, "Tap Continue", **QUICK),
+                vga.ask(SCREEN, "What?", task="answer", on_text=on_text, **QUICK),
+                vga.extract(SCREEN, {"properties": {"price": {"type": "number"}}}),
+            )
+            assert metric(tiny_local, hits) == before + 3
+            assert document.elements[tap.target.id - 1].text == "Continue"
+            assert "".join(pieces) == streamed.answer and found.data == {"price": None}
+            vga._session.screen_ids = dict.fromkeys(vga._session.screen_ids, "forgotten")
+            assert await vga.screen(SCREEN) == document
+            with pytest.raises(GatewayError, match="not a PNG"):
+                await vga.ask(b"text", "What?", on_text=on_text)
+
+    asyncio.run(calls())
+
+
+def ask_blocking(url, **options):
+    with Client(url, **options) as vga:
+        return vga.ask(SCREEN, "What?", task="answer")
+
+
+def ask_async(url, **options):
+    async def ask():
+        async with AsyncClient(url, **options) as vga:
+            return await vga.ask(SCREEN, "What?", task="answer")
+
+    return asyncio.run(ask())
+
+
 @pytest.mark.slow
-def test_a_busy_gateway_is_asked_again(tiny, monkeypatch):
+@pytest.mark.parametrize("ask", [ask_blocking, ask_async])
+def test_a_busy_gateway_is_asked_again(tiny, monkeypatch, ask):
     monkeypatch.setattr("app.api.wire.RETRY_AFTER_SECONDS", 1)
     with stand_in(tiny) as engine, gateway_client(vllm_url=engine.url, max_requests=1) as http:
         engine.faults = ["slow"]
         threading.Thread(target=chat, args=(http, text_part("Hi"))).start()
         eventually(lambda: engine.bodies)
-        with Client(str(http.base_url), retries=0) as vga, pytest.raises(GatewayError, match="busy"):
-            vga.ask(SCREEN, "What?")
+        with pytest.raises(GatewayError, match="busy"):
+            ask(str(http.base_url), retries=0)
         threading.Timer(0.5, engine.released.set).start()
-        with Client(str(http.base_url)) as vga:
-            assert vga.ask(SCREEN, "What?", task="answer").answer == "Hi"
+        assert ask(str(http.base_url)).answer == "Hi"
 
 
 @pytest.mark.slow
