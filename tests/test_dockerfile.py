@@ -71,8 +71,8 @@ def test_versions_agree():
 
 def test_the_builder_gets_every_package_of_the_wheel():
     sent = {line[1:] for line in (ROOT / ".dockerignore").read_text().splitlines() if line.startswith("!")}
-    packages = PYPROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
-    assert sent >= {Path(package).parts[0] for package in packages}
+    for needed in PYPROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"]:
+        assert any(map(Path(needed).is_relative_to, sent)), needed
 
 
 def test_every_target_has_a_check():

@@ -62,7 +62,9 @@ def ask_from_a_project_with_its_own_app(python, gateway, project):
 def test_the_wheel_holds_all_that_the_main_job_needs(python, main_wheel):
     uv("pip", "install", "--python", python, "--no-deps", main_wheel)
     assert vga(python, "ask", SCREEN, "What is the total?", "--json")["short_answer"] == "$24.50"
-    assert any(python.parents[1].glob("lib/*/site-packages/app/api/playground/index.html"))
+    (playground,) = python.parents[1].glob("lib/*/site-packages/app/api/playground")
+    assert (playground / "index.html").exists()
+    assert (playground / "order.png").read_bytes() == SCREEN.read_bytes()
 
 
 def test_the_client_installs_with_httpx_alone(python, client_wheel, gateway, tmp_path):

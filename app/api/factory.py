@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from app.api.ask import ask_routes
 from app.api.chat.routes import chat_routes
 from app.api.guard import Guard
-from app.api.ops import PLAYGROUND, ops_routes
+from app.api.ops import PlaygroundFiles, ops_routes
 from app.api.responses.routes import responses_routes
 from app.api.screen import screen_routes
 from app.api.wire import error_response
@@ -37,7 +37,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.include_router(responses_routes(service, settings.image_host))
     app.include_router(ops_routes(service, admission))
     app.mount("/swagger", StaticFiles(packages=[(fastapi_swagger.__name__, "resources")]))
-    app.mount("/playground", StaticFiles(directory=PLAYGROUND))
+    app.mount("/playground", PlaygroundFiles())
     app.add_middleware(Guard, settings=settings, admission=admission, metrics=service.workers.metrics)
 
     @app.exception_handler(HTTPException)

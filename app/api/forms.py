@@ -10,7 +10,7 @@ from starlette.datastructures import Headers, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from app.api.fetch import fetch_image, is_url
-from app.api.wire import json_schema, parse_json, read_json
+from app.api.wire import json_body, parse_json, read_json
 from app.serving.schema import ScreenSource, validate
 from vga_common.errors import InputError
 
@@ -18,6 +18,8 @@ S = TypeVar("S", bound=ScreenSource)
 
 _UNLIMITED = 2**40  # The guard has already limited the whole body.
 _SLICE = 2**16
+_FILES = {"image", "hierarchy"}
+_JSON_TEXTS = {"history", "schema", "screen_size"}
 
 
 class _InMemoryParser(MultiPartParser):
@@ -25,11 +27,24 @@ class _InMemoryParser(MultiPartParser):
 
 
 def request_body(kind: type[ScreenSource]) -> dict[str, Any]:
-    """For the OpenAPI document."""
-    schema = json_schema(kind)
-    form = schema | {"properties": schema["properties"] | {"image": {"type": "string", "format": "binary"}}}
-    content = {"application/json": {"schema": schema}, "multipart/form-data": {"schema": form}}
+    """For the OpenAPI document. Swagger UI offers the first kind of body, so that is the form."""
+    body = json_body(kind)
+    fields = {name: _form_field(name, field) for name, field in body["schema"]["properties"].items()}
+    if "question" in fields:
+        fields["question"]["examples"] = [body["example"]["question"]]
+    form = {"schema": body["schema"] | {"properties": fields}}
+    content = {"multipart/form-data": form, "application/json": body}
     return {"requestBody": {"required": True, "content": content}}
+
+
+def _form_field(name: str, field: dict[str, Any]) -> dict[str, Any]:
+    """A field with no default is blank text, since Swagger UI would make up a value and send it."""
+    text = {"type": "string", "description": field.get("description", "")}
+    if name in _FILES:
+        return text | {"format": "binary"}
+    if name in _JSON_TEXTS:
+        return text | {"description": f"{text['description']} As JSON text.".strip(), "default": ""}
+    return text | {"default": ""} if field.get("default") in (None, "") else field
 
 
 async def read_request(request: Request, kind: type[S], image_hosts: Sequence[str]) -> S:
@@ -61,7 +76,7 @@ async def read_form(headers: Headers, body: bytes, kind: type[S]) -> S:
     await form.close()
     # A form sends its blank fields too.
     fields = {name: value for name, value in fields.items() if value != "" or name == "question"}
-    for name in fields.keys() & {"history", "schema", "screen_size"}:
+    for name in fields.keys() & _JSON_TEXTS:
         data = fields[name].encode(errors="replace") if isinstance(fields[name], str) else fields[name]
         fields[name] = parse_json(data, f"`{name}`")
     return validate(kind, fields)

@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from app.api.wire import BEARER, ERRORS
@@ -14,8 +15,24 @@ from app.errors import ApiError
 from app.serving.admission import Admission, shutting_down
 from app.serving.service import Service
 
-PLAYGROUND = Path(__file__).with_name("playground")
+_PLAYGROUND = Path(__file__).with_name("playground")
+# The wheel holds the sample beside the page, and a checkout has the original.
+_SAMPLE = _PLAYGROUND / "order.png"
+if not _SAMPLE.exists():
+    _SAMPLE = _PLAYGROUND.parents[2] / "examples" / "order.png"
 _POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'"
+# After an upgrade, a browser would otherwise mix the page's old files with new ones.
+_FRESH = {"Cache-Control": "no-cache"}
+
+
+class PlaygroundFiles(StaticFiles):
+    def __init__(self) -> None:
+        super().__init__(directory=_PLAYGROUND)
+
+    def file_response(self, *args: Any, **kwargs: Any) -> Response:
+        response = super().file_response(*args, **kwargs)
+        response.headers.update(_FRESH)
+        return response
 
 
 def ops_routes(service: Service, admission: Admission) -> APIRouter:
@@ -77,6 +94,10 @@ def ops_routes(service: Service, admission: Admission) -> APIRouter:
 
     @router.get("/", include_in_schema=False)
     async def playground() -> Response:
-        return FileResponse(PLAYGROUND / "index.html", headers={"Content-Security-Policy": _POLICY})
+        return FileResponse(_PLAYGROUND / "index.html", headers=_FRESH | {"Content-Security-Policy": _POLICY})
+
+    @router.get("/playground/order.png", include_in_schema=False)
+    async def sample() -> Response:
+        return FileResponse(_SAMPLE)
 
     return router

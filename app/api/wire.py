@@ -1,15 +1,19 @@
 """What the endpoints share on the wire: JSON bodies, server-sent events and OpenAPI fragments."""
 
 import asyncio
+import io
 import logging
+from base64 import b64encode
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
+from functools import cache
 from typing import Any, TypeVar
 
 import pydantic_core
 from fastapi import Depends, Request
 from fastapi.responses import JSONResponse, StreamingResponse
 from fastapi.security import HTTPBearer
+from PIL import Image, ImageDraw
 from pydantic import BaseModel
 from starlette.types import Receive, Scope, Send
 
@@ -93,10 +97,30 @@ class EventStream(StreamingResponse):
 
 def json_or_events(model: type[BaseModel]) -> dict[str, Any]:
     """Describes a route that reads `model` from JSON by itself, and may stream its reply."""
-    content = {"application/json": {"schema": json_schema(model)}}
+    content = {"application/json": json_body(model)}
     return {
         "responses": ERRORS | {200: {"content": {"text/event-stream": {}}}},
         "openapi_extra": {"requestBody": {"required": True, "content": content}},
+    }
+
+
+def json_body(model: type[BaseModel]) -> dict[str, Any]:
+    """With an example that can be sent as it is. Swagger UI would make up a value for every field."""
+    schema = json_schema(model)
+    example = {name: value for name, value in _examples().items() if name in schema["properties"]}
+    return {"schema": schema, "example": example}
+
+
+@cache
+def _examples() -> dict[str, Any]:
+    screen, png = Image.new("1", (120, 48), "white"), io.BytesIO()
+    ImageDraw.Draw(screen).text((12, 12), "Settings", "black", font_size=22)
+    screen.save(png, "PNG")
+    return {
+        "image": "data:image/png;base64," + b64encode(png.getvalue()).decode(),
+        "question": "What is the title?",
+        "messages": [{"role": "user", "content": "Say hello."}],
+        "input": "Say hello.",
     }
 
 
