@@ -1,13 +1,16 @@
 """An Appium session. Its units are pixels on Android, points on iOS and CSS pixels in a desktop browser."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from appium.webdriver.webdriver import WebDriver
 from selenium.common.exceptions import NoSuchElementException
+from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.remote.webelement import WebElement
 
 from .base import SWIPE_MS, Focus, Key, Point
+from .web import FOCUS_KIND, FOCUSED
 
 _NATIVE = "NATIVE_APP"
 _ANDROID_ENTER = 66
@@ -50,6 +53,10 @@ class AppiumDriver:
             self._driver.swipe(*start, *end, SWIPE_MS)
 
     def focus(self) -> Focus:
+        if not self._mobile:
+            with self._focused() as at:
+                kind: Focus = self._driver.execute_script(f"return ({FOCUS_KIND})(arguments[0])", at)
+                return kind
         with self._native():
             try:
                 field = self._driver.switch_to.active_element
@@ -57,12 +64,16 @@ class AppiumDriver:
                 return "nothing"
             if self._platform == "android":
                 return "password" if field.get_attribute("password") == "true" else "text"
-            if not self._mobile and field.tag_name == "body":
-                return "nothing"
-            secure = field.get_attribute("type") in ("XCUIElementTypeSecureTextField", "password")
-            return "password" if secure else "text"
+            return "password" if field.get_attribute("type") == "XCUIElementTypeSecureTextField" else "text"
 
     def type(self, text: str, replace: bool) -> None:
+        if not self._mobile:
+            # WebDriver's `clear` would take the focus away, and the page would get no input event.
+            if replace:
+                with self._focused():
+                    self._driver.execute_script("document.execCommand('selectAll')")
+            self._keys(Keys.BACKSPACE + text if replace else text)
+            return
         with self._native():
             # On Android, send_keys replaces the field's text.
             if self._platform == "android" and not replace:
@@ -80,8 +91,22 @@ class AppiumDriver:
                 self._driver.back()
             elif self._platform == "android":
                 self._driver.press_keycode(_ANDROID_ENTER)
+            elif self._mobile:
+                self._driver.switch_to.active_element.send_keys("\n")
             else:
-                self._driver.switch_to.active_element.send_keys("\n" if self._mobile else Keys.ENTER)
+                self._keys(Keys.ENTER)
+
+    def _keys(self, keys: str) -> None:
+        ActionChains(self._driver).send_keys(keys).perform()
+
+    @contextmanager
+    def _focused(self) -> Iterator[WebElement | None]:
+        """A browser's focused element. For the block, the session is in that element's frame."""
+        with ExitStack() as frames:
+            while (at := self._driver.execute_script(f"return ({FOCUSED})()")) and at.tag_name == "iframe":
+                self._driver.switch_to.frame(at)
+                frames.callback(self._driver.switch_to.parent_frame)
+            yield at
 
     @contextmanager
     def _native(self) -> Iterator[None]:

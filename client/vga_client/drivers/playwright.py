@@ -5,20 +5,10 @@ from functools import cached_property
 from playwright.sync_api import CDPSession, Error, Page
 
 from .base import Focus, Key, Point
+from .web import FOCUS_KIND, FOCUSED
 
 _SWIPE_MOVES = 10
 _REST_MS = 150
-
-_FOCUS = """() => {
-  let at = document.activeElement;
-  while (at?.shadowRoot?.activeElement) at = at.shadowRoot.activeElement;
-  return at;
-}"""
-_KIND = """at => {
-  if (!at?.matches(":read-write")) return "nothing";
-  return at.type === "password" || /password|one-time-code|cc-(number|csc)/.test(at.autocomplete)
-    ? "password" : "text";
-}"""
 
 
 class PlaywrightDriver:
@@ -63,10 +53,10 @@ class PlaywrightDriver:
             self._page.mouse.wheel(-dx, -dy)
 
     def focus(self) -> Focus:
-        element = self._page.evaluate_handle(_FOCUS).as_element()
+        element = self._page.evaluate_handle(FOCUSED).as_element()
         while element and (frame := element.content_frame()):
-            element = frame.evaluate_handle(_FOCUS).as_element()
-        kind: Focus = element.evaluate(_KIND) if element else "nothing"
+            element = frame.evaluate_handle(FOCUSED).as_element()
+        kind: Focus = element.evaluate(FOCUS_KIND) if element else "nothing"
         return kind
 
     def type(self, text: str, replace: bool) -> None:

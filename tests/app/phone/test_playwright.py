@@ -5,6 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.support.pages import HEAD, SETTINGS, SIGN_IN
 from vga_client import Phone, StepFailed
 from vga_client.drivers.playwright import PlaywrightDriver
 from vga_client.report import Report
@@ -19,34 +20,6 @@ TOUCH = {
     "has_touch": True,
 }
 MOUSE = {"viewport": {"width": 360, "height": 640}, "device_scale_factor": 1.5}
-HEAD = """<!doctype html><meta name="viewport" content="width=device-width">
-<style>
-  body { font: 17px sans-serif; margin: 40px 16px; }
-  label { display: block; margin: 18px 0 6px; font-size: 14px; }
-  input, button { box-sizing: border-box; width: 100%; height: 46px; border-radius: 8px; font: inherit; }
-  input { border: 1px solid #888; padding: 0 12px; outline: 0; }
-  button { margin-top: 24px; border: 0; background: #1565c0; color: white; }
-  p { display: flex; justify-content: space-between; margin: 0; padding: 24px 0;
-      border-bottom: 1px solid #ddd; }
-</style>"""
-SIGN_IN = """<h2>Welcome back</h2>
-<label>Email</label><input id="email" value="old@example.com">
-<label>Password</label><input id="password" type="password">
-<button onclick="setTimeout(() => document.body.innerHTML =
-  '<h2>Your order</h2><p><span>Delivery fee</span>$2.50</p><p><span>Total</span>$24.50</p>',
-  600)">Continue</button>"""
-TOPICS = [
-    "Profile",
-    "Language",
-    "Storage",
-    "Privacy",
-    "Sounds",
-    "Display",
-    "Battery",
-    "Network",
-    "Location",
-    "About",
-]
 
 
 @pytest.fixture(scope="module")
@@ -97,9 +70,7 @@ def test_signing_in_and_its_report(visit, client, tmp_path):
 
 @pytest.mark.parametrize("device", [TOUCH, MOUSE], ids=["touch", "mouse"])
 def test_scroll_to_finds_a_target_and_stops_at_the_end(visit, client, device):
-    rows = "".join(f"<p>{topic}</p>" for topic in TOPICS)
-    button = "<button onclick='window.pressed = true'>Continue</button>"
-    page = visit(f"{HEAD}<h2>Settings</h2>{rows}{button}", device)
+    page = visit(HEAD + SETTINGS, device)
     phone = Phone.playwright(page, client)
     phone.scroll_to("the Continue button")
     phone.tap("the Continue button")
