@@ -7,7 +7,8 @@ image:
 
 model:
   # NAME@VERSION in the store, or a Hugging Face id. An alias is refused, since a rollback could not restore it.
-  name: llava-hf/llava-v1.6-mistral-7b-hf
+  # The default points at what it is asked for, which stock LLaVA does not. Serve it until you have a VGA-7b.
+  name: Qwen/Qwen3-VL-8B-Instruct
   # For NAME@VERSION, one of these: s3://BUCKET/PREFIX, or a PersistentVolumeClaim with the store at its root.
   store: ""
   storeClaim: ""
@@ -21,6 +22,9 @@ apiKeys:
 
 # An existing ServiceAccount, such as one with a cloud role that reads the bucket.
 serviceAccountName: ""
+
+# An existing RuntimeClass for engines and the training Job, where NVIDIA's runtime is not the nodes' default.
+runtimeClassName: ""
 
 # The gateway's limits. The Ingress, the HTTPRoute and the time that a stopping pod gets follow them.
 maxBodyMb: 64
@@ -48,6 +52,7 @@ engine:
   replicas: 1
   # vLLM flags. They win over the A100 flags of `vga engine`.
   extraArgs: []
+  # The image needs NVIDIA's driver R580. On R535 or R570, set VLLM_ENABLE_CUDA_COMPATIBILITY: 1.
   env: {}
   resources:
     requests: {cpu: 6, memory: 32Gi, ephemeral-storage: 30Gi}
@@ -56,7 +61,9 @@ engine:
   tolerations:
     - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
   sharedMemory: 8Gi
+  # The time to load the model, and the time added when vLLM first fetches a Hugging Face id: 18 GB at 10 MB/s.
   startupSeconds: 600
+  downloadSeconds: 1800
   # An upgrade waits for a free GPU. With none to spare, swap these two.
   rollingUpdate: {maxSurge: 25%, maxUnavailable: 0}
   # A KEDA ScaledObject. It needs monitoring.serviceMonitor.
@@ -85,16 +92,10 @@ monitoring:
   # The 95th percentile above which an alert fires.
   slowSeconds: 8
 
-# The paths that an Ingress or HTTPRoute exposes. `/` adds the playground, and /metrics, which needs no key.
+# The paths that an HTTPRoute or Ingress exposes. `/` adds the playground, and /metrics, which needs no key.
 paths: [/v1]
 
-ingress:
-  enabled: false
-  className: ""
-  host: ""
-  tlsSecret: ""
-  annotations: {}
-
+# For the Gateway API. Prefer it to an Ingress, which has no field for a timeout or a canary.
 httpRoute:
   enabled: false
   parentRefs: []
@@ -103,6 +104,14 @@ httpRoute:
   canary:
     service: ""
     percent: 0
+
+ingress:
+  enabled: false
+  className: ""
+  host: ""
+  tlsSecret: ""
+  # Your controller's, to allow maxBodyMb and timeoutSeconds and not to buffer replies.
+  annotations: {}
 
 # A Job that runs `vga train CONFIG` in the root of a PersistentVolumeClaim.
 # The result goes to model.store, or else to the claim's folder `store`.

@@ -6,6 +6,7 @@ Our weights patch these models' tensors by name, and our measurements describe t
 ENCODER = "ibm-granite/granite-embedding-107m-multilingual"
 SMOLVLM = "HuggingFaceTB/SmolVLM-500M-Instruct"
 LLAVA = "llava-hf/llava-v1.6-mistral-7b-hf"
+QWEN3_VL = "Qwen/Qwen3-VL-8B-Instruct"
 DETECTOR_BACKBONE = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 """Training starts the screen detector from this ImageNet model."""
 
@@ -14,6 +15,7 @@ PINS = {
     ENCODER: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
     SMOLVLM: "753c1752602b5e739af7a7fa6947a635051897a3",
     LLAVA: "2424fdd47412fccc66d91719126b420e9fbd7065",
+    QWEN3_VL: "0c351dd01ed87e9c1b53cbc748cba10e6187ff3b",
 }
 
 

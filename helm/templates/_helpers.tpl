@@ -45,6 +45,9 @@ securityContext:
 {{- with $.Values.serviceAccountName }}
 serviceAccountName: {{ quote . }}
 {{- end }}
+{{- if and $.Values.runtimeClassName (has (last .) (list "engine" "training")) }}
+runtimeClassName: {{ quote $.Values.runtimeClassName }}
+{{- end }}
 {{- with $.Values.image.pullSecrets }}
 imagePullSecrets:
   {{- range . }}
@@ -119,7 +122,12 @@ spec:
     matchLabels: {{- include "vga.selector" . | nindent 6 }}
 {{- end }}
 
+{{/* vLLM fetches a Hugging Face id under its startup probe. The init container, which has none, pulls a version. */}}
+{{- define "vga.startupSeconds" -}}
+{{ add .Values.engine.startupSeconds (contains "/" .Values.model.name | ternary .Values.engine.downloadSeconds 0) }}
+{{- end }}
+
 {{/* The two Deployments wait for each other, and each engine for a node, an image and its weights. */}}
 {{- define "vga.rolloutSeconds" -}}
-{{ add 3600 .Values.engine.startupSeconds }}
+{{ add 3600 (include "vga.startupSeconds" .) }}
 {{- end }}

@@ -63,7 +63,7 @@ spec:
             httpGet: {path: /health, port: http}
             periodSeconds: 5
             timeoutSeconds: 5
-            failureThreshold: {{ div .Values.engine.startupSeconds 5 }}
+            failureThreshold: {{ div (include "vga.startupSeconds" .) 5 }}
           readinessProbe:
             httpGet: {path: /health, port: http}
             timeoutSeconds: 10

@@ -3,6 +3,7 @@
 {{- $timeout := add .Values.timeoutSeconds 10 }}
 {{- with .Values.ingress }}
 {{- if .enabled }}
+{{- /* ingress-nginx is retired, but a cluster that still runs it would refuse a body over 1 MB without these. */}}
 {{- $nginx := dict
   "nginx.ingress.kubernetes.io/proxy-body-size" (printf "%vm" $.Values.maxBodyMb)
   "nginx.ingress.kubernetes.io/proxy-read-timeout" (toString $timeout)

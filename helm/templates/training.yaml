@@ -1,11 +1,14 @@
 {{- with .Values.training }}
 {{- if .enabled }}
 {{- $it := list $ "training" }}
+{{- $settings := list . $.Values.image $.Values.model.store $.Values.model.secret $.Values.serviceAccountName $.Chart.Version }}
+{{- /* Only when it is set, so that a Job from a chart without this value keeps its name and runs on. */}}
+{{- with $.Values.runtimeClassName }}{{ $settings = append $settings . }}{{ end }}
 apiVersion: batch/v1
 kind: Job
 metadata:
   # A Job cannot be edited, so other settings make another Job.
-  name: {{ include "vga.name" $ | trunc 48 }}-train-{{ list . $.Values.image $.Values.model.store $.Values.model.secret $.Values.serviceAccountName $.Chart.Version | toJson | sha256sum | trunc 8 }}
+  name: {{ include "vga.name" $ | trunc 48 }}-train-{{ $settings | toJson | sha256sum | trunc 8 }}
   labels: {{- include "vga.labels" $it | nindent 4 }}
 spec:
   backoffLimit: 2

@@ -9,6 +9,7 @@ def everything():
     return {
         "image": {"registry": "registry.example/team", "pullSecrets": ["pull"]},
         "model": {"name": "vga@0123456789ab", "store": "s3://models/vga", "secret": "bucket"},
+        "runtimeClassName": "nvidia",
         "gateway": {"autoscaling": {"enabled": True}, "env": {"VGA_CACHE_MB": 1_000_000}},
         "engine": {"autoscaling": {"enabled": True}, "env": {"VLLM_LOGGING_LEVEL": "WARNING"}},
         "monitoring": {
@@ -17,7 +18,7 @@ def everything():
             "dashboard": True,
             "labels": {"release": "prom"},
         },
-        "ingress": {"enabled": True, "className": "nginx", "host": "vga.example", "tlsSecret": "tls"},
+        "ingress": {"enabled": True, "className": "edge", "host": "vga.example", "tlsSecret": "tls"},
         "httpRoute": {
             "enabled": True,
             "parentRefs": [{"name": "edge"}],

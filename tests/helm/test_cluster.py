@@ -1,6 +1,10 @@
 """Install, upgrade and rollback on a real API server. `helm` raises on any warning."""
 
+import shutil
+from functools import partial
+
 import pytest
+import yaml
 
 from loadtest.deploy.chart import CHART, helm
 from loadtest.deploy.cluster import cluster
@@ -8,6 +12,7 @@ from tests.support.http import eventually
 
 pytestmark = pytest.mark.deploy
 
+DEFAULT, FORMER_DEFAULT = "Qwen/Qwen3-VL-8B-Instruct", "llava-hf/llava-v1.6-mistral-7b-hf"
 RESTRICTED = {f"pod-security.kubernetes.io/{mode}": "restricted" for mode in ("enforce", "warn")}
 # Registered with no schema, so the server takes any fields in them.
 FOREIGN_KINDS = [
@@ -41,6 +46,8 @@ def api(folder):
             }
             path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
             client.post(path, json=definition).raise_for_status()
+        runtime = {"metadata": {"name": "nvidia"}, "handler": "nvidia"}
+        client.post("/apis/node.k8s.io/v1/runtimeclasses", json=runtime).raise_for_status()
         namespace = {"metadata": {"name": "vga", "labels": RESTRICTED}}
         client.post("/api/v1/namespaces", json=namespace).raise_for_status()
         eventually(lambda: client.get("/api/v1/namespaces/vga/serviceaccounts/default").is_success)
@@ -54,25 +61,33 @@ def test_the_namespace_really_enforces_the_profile(api):
     assert "restricted" in response.json()["message"]
 
 
-def test_install_upgrade_and_rollback(api, folder, everything, full):
-    def release(*arguments, values=None):
-        return helm("--kubeconfig", folder / "kubeconfig", "--namespace", "vga", *arguments, values=values)
+@pytest.fixture
+def release(api, folder):
+    return partial(helm, "--kubeconfig", folder / "kubeconfig", "--namespace", "vga")
 
-    def models(specs):
-        containers = [c for spec in specs for c in spec["containers"] + spec.get("initContainers", [])]
-        return {e["value"] for c in containers for e in c.get("env", ()) if e["name"] == "VGA_MODEL"}
 
-    def deployed():
+@pytest.fixture
+def deployed(api):
+    def served():
         deployments = api.get("/apis/apps/v1/namespaces/vga/deployments").json()["items"]
         return models(item["spec"]["template"]["spec"] for item in deployments)
 
+    return served
+
+
+def models(specs):
+    containers = [c for spec in specs for c in spec["containers"] + spec.get("initContainers", [])]
+    return {e["value"] for c in containers for e in c.get("env", ()) if e["name"] == "VGA_MODEL"}
+
+
+def test_install_upgrade_and_rollback(api, release, deployed, everything, full):
     def admitted(component):
         selector = {"labelSelector": f"app.kubernetes.io/component={component}"}
         return [
             item["spec"] for item in api.get("/api/v1/namespaces/vga/pods", params=selector).json()["items"]
         ]
 
-    base, first, second = "llava-hf/llava-v1.6-mistral-7b-hf", "vga@0123456789ab", "vga@ba9876543210"
+    base, first, second = DEFAULT, "vga@0123456789ab", "vga@ba9876543210"
     assert "create secret generic vga-api-keys" in release("install", "vga", CHART)
     eventually(lambda: (len(admitted("gateway")), len(admitted("engine"))) == (2, 1))
     assert deployed() == {base}
@@ -95,3 +110,21 @@ def test_install_upgrade_and_rollback(api, folder, everything, full):
     assert (response.status_code, response.headers.get("warning")) == (201, None)
     release("uninstall", "vga")
     assert not deployed()
+
+
+def test_a_release_with_the_former_defaults_upgrades_as_the_changelog_says(release, deployed, tmp_path):
+    former = shutil.copytree(CHART, tmp_path / "chart")
+    values = yaml.safe_load((CHART / "values.yaml").read_text())
+    del values["runtimeClassName"], values["engine"]["downloadSeconds"]
+    values["model"]["name"] = FORMER_DEFAULT
+    (former / "values.yaml").write_text(yaml.safe_dump(values))
+    release("install", "vga-old", former)
+
+    for flags, model in [
+        (["--reuse-values"], FORMER_DEFAULT),
+        (["--reset-then-reuse-values"], DEFAULT),
+        (["--reset-then-reuse-values", f"--set=model.name={FORMER_DEFAULT}"], FORMER_DEFAULT),
+    ]:
+        release("upgrade", "vga-old", CHART, *flags)
+        assert deployed() == {model}
+    release("uninstall", "vga-old")

@@ -13,6 +13,11 @@ def pod(objects, name):
     return objects[f"Deployment/vga-{name}"]["spec"]["template"]["spec"]
 
 
+def job(objects):
+    (found,) = [item for item in objects.values() if item["kind"] == "Job"]
+    return found
+
+
 def env(container):
     return {entry["name"]: entry.get("value") for entry in container["env"]}
 
@@ -22,17 +27,45 @@ def test_it_lints(everything):
         assert "0 chart(s) failed" in helm("lint", "--strict", CHART, values=values)
 
 
-def test_with_no_values_it_serves_the_base_model_on_a_gpu_behind_a_key():
+def test_with_no_values_it_serves_a_model_that_points_on_a_gpu_behind_a_key():
     objects = render()
     gateway, engine = pod(objects, "gateway"), pod(objects, "engine")
     for container in (gateway["containers"][0], engine["initContainers"][0]):
-        assert env(container)["VGA_MODEL"] == "llava-hf/llava-v1.6-mistral-7b-hf"
+        assert env(container)["VGA_MODEL"] == "Qwen/Qwen3-VL-8B-Instruct"
     (vllm,) = engine["containers"]
     assert vllm["resources"]["limits"]["nvidia.com/gpu"] == 1
-    assert vllm["startupProbe"]["periodSeconds"] * vllm["startupProbe"]["failureThreshold"] == 600
+    assert "runtimeClassName" not in engine
     assert "VGA_API_KEY" in env(gateway["containers"][0])
     kinds = {name.partition("/")[0] for name in objects}
     assert kinds == {"Deployment", "Service", "PodDisruptionBudget", "NetworkPolicy", "Pod"}
+
+
+@pytest.mark.parametrize(
+    ("model", "seconds"), [({}, 2400), ({"name": "vga@0123456789ab", "store": "s3://models"}, 600)]
+)
+def test_vllm_gets_time_for_a_download_of_its_own_and_the_rest_waits_for_it(model, seconds):
+    objects = render({"model": model})
+    probes = (pod(objects, name)["containers"][0]["startupProbe"] for name in ("engine", "gateway"))
+    engine, gateway = (probe["periodSeconds"] * probe["failureThreshold"] for probe in probes)
+    assert engine == seconds
+    assert gateway == objects["Deployment/vga-engine"]["spec"]["progressDeadlineSeconds"] == seconds + 3600
+
+
+def test_only_pods_with_a_gpu_get_the_runtime_class(full):
+    assert pod(full, "engine")["runtimeClassName"] == "nvidia"
+    assert job(full)["spec"]["template"]["spec"]["runtimeClassName"] == "nvidia"
+    assert "runtimeClassName" not in pod(full, "gateway") | full["Pod/vga-test"]["spec"]
+
+
+def test_a_released_charts_job_runs_on_until_its_pod_changes():
+    values = {"training": {"enabled": True, "claim": "data", "config": "a.yaml"}}
+    same, other = (job(render(values | {"runtimeClassName": name})) for name in ("", "nvidia"))
+    assert same["metadata"]["name"] == "vga-train-d662150b" != other["metadata"]["name"]
+
+
+def test_an_older_driver_gets_vllms_compatibility_libraries():
+    objects = render({"engine": {"env": {"VLLM_ENABLE_CUDA_COMPATIBILITY": 1}}})
+    assert env(pod(objects, "engine")["containers"][0]) == {"VLLM_ENABLE_CUDA_COMPATIBILITY": "1"}
 
 
 def test_the_gateway_knows_every_variable_that_it_is_given(full):
@@ -76,8 +109,7 @@ def test_an_upgrade_leaves_an_autoscalers_count_alone(full):
 def test_training_keeps_its_result_and_uses_every_gpu():
     def container(**options):
         objects = render({"training": {"enabled": True, "claim": "data", "config": "a.yaml", **options}})
-        (job,) = [item for item in objects.values() if item["kind"] == "Job"]
-        return job["spec"]["template"]["spec"]["containers"][0]
+        return job(objects)["spec"]["template"]["spec"]["containers"][0]
 
     one, four = container(), container(resources={"limits": {"nvidia.com/gpu": 4}})
     assert one["args"] == four["args"] == ["train", "a.yaml"]
