@@ -1,0 +1,1 @@
+"""Flows in plain words on real web apps, with the DOM as the judge."""
