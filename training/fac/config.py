@@ -14,6 +14,7 @@ from training.common.jsonfile import read_text
 from vga_common.errors import InputError
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Dtype = Literal["float32", "bfloat16"]
 
 
 class Source(Record):
@@ -63,7 +64,8 @@ class Config(PromptConfig):
     base: str = Field(min_length=1)
     stages: tuple[Stage, ...] = Field(min_length=1)
     lora: Lora | None = None
-    dtype: Literal["float32", "bfloat16"] = "float32"
+    dtype: Dtype | None = None
+    """By default that of the checkpoint to resume from, or else the device's."""
     recompute_above: int | None = Field(default=None, ge=0)
     """A pass of more tokens uses gradient checkpointing in enough layers to need no more memory than this."""
     cache_tower: bool = True

@@ -44,6 +44,12 @@ class RunFolder:
             self._on_main(lambda: self._claim(identity, stack))
             yield
 
+    def earlier(self) -> dict[str, Any]:
+        """The identity of the run whose checkpoint is here. Without a checkpoint it is empty."""
+        if not any(self._checkpoints.glob(f"*/{_WHOLE}")):
+            return {}
+        return dict(json.loads((self._path / _IDENTITY).read_bytes()))
+
     def rewind(self) -> int:
         """Gives the step of the last whole checkpoint, and cuts the loss log back to it."""
         done = max((int(mark.parent.name) for mark in self._checkpoints.glob(f"*/{_WHOLE}")), default=0)
@@ -129,10 +135,9 @@ class RunFolder:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise self._refusal("is in use by another run") from None
-        if any(self._checkpoints.glob(f"*/{_WHOLE}")):
-            earlier = json.loads((self._path / _IDENTITY).read_bytes())
-            if changed := [key for key, value in identity.items() if earlier.get(key) != value]:
-                raise self._refusal(f"holds a run that differs in {', '.join(changed)}")
+        earlier = self.earlier()
+        if earlier and (changed := [key for key, value in identity.items() if earlier.get(key) != value]):
+            raise self._refusal(f"holds a run that differs in {', '.join(changed)}")
         with self.outputs.writing(_IDENTITY) as partial:
             partial.write_text(json.dumps(identity, indent=2), "utf-8")
 

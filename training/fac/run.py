@@ -18,7 +18,7 @@ from training.fac.export import export
 from training.fac.folder import RunFolder
 from training.fac.losses import Step
 from training.fac.model.architectures import architecture_of
-from training.fac.model.language_model import load_network, prepare
+from training.fac.model.language_model import default_dtype, load_network, prepare
 from training.fac.trainer import Trainer, learning_rate
 from vga_common.errors import InputError
 
@@ -48,11 +48,13 @@ def train(config: Config, paths: RunPaths, world: World) -> Manifest | None:
     folder = _run_folder(config, paths, world)
     plans = make_plans(config, paths, world)
     base = resolve(config.base, paths.store)
-    settings = config.model_dump(mode="json", exclude=_FREE_TO_CHANGE)
+    dtype = config.dtype or folder.earlier().get("dtype") or default_dtype()
+    settings = config.model_dump(mode="json", exclude=_FREE_TO_CHANGE) | {"dtype": dtype}
     lineage = Lineage(parent=_pinned(config.base, base), config=settings, data_digest=data_digest(plans))
     identity = {"base_version": base.version, "data_digest": lineage.data_digest, "processes": world.size}
     with folder.claimed(settings | identity):
-        network = load_network(base.folder, config.dtype)
+        world.say(f"Training in {dtype} on {world.device.type}.")
+        network = load_network(base.folder, dtype)
         trainer = Trainer(*prepare(network, base.folder, config, world.device, paths.cache), world)
         _run_stages(plans, trainer, folder, config, world)
         weights = trainer.weights()

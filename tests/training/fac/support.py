@@ -5,6 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
 import yaml
 from typer.testing import CliRunner
 
@@ -53,7 +54,7 @@ class Job:
         job = cls(folder)
         job.write("foundation.json", FOUNDATION)
         job.write("advanced.json", ADVANCED)
-        job.write("job.yaml", {"name": "tuned", "base": str(base), "one_view_share": 1})
+        job.write("job.yaml", {"name": "tuned", "base": str(base), "one_view_share": 1, "dtype": "float32"})
         return job.staged()
 
     @property
@@ -81,6 +82,14 @@ class Job:
 
     def train(self, out="run"):
         return vga(*self.arguments(out))
+
+    def stop_after(self, steps):
+        from training.fac.trainer import Trainer
+
+        step, calls = Trainer.step, iter(range(steps))
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(StopIteration):
+            patch.setattr(Trainer, "step", lambda *args, **options: (next(calls), step(*args, **options))[1])
+            self.train()
 
     def losses(self, out="run"):
         return [step.loss for step in read_losses(self.folder / out)]

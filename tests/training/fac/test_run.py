@@ -12,8 +12,7 @@ from safetensors.torch import load_file, save_file
 from loadtest.harness.servers import free_port
 from model_store.store import Store
 from tests.training.fac.support import CONFIGS, sample, vga
-from training.fac.model.language_model import load_network
-from training.fac.trainer import Trainer
+from training.fac.model.language_model import default_dtype, load_network
 from vga_common.errors import InputError
 
 
@@ -80,16 +79,32 @@ def test_peft_loads_the_adapter_and_agrees_with_the_export(job, request, base, t
 @pytest.mark.parametrize(
     ("dtype", "stop"), [("float32", 4), ("float32", 2), pytest.param("bfloat16", 4, marks=pytest.mark.slow)]
 )
-def test_a_stopped_run_resumes_to_the_same_weights(job, monkeypatch, dtype, stop):
+def test_a_stopped_run_resumes_to_the_same_weights(job, dtype, stop):
     """It resumes inside the second stage, or between the two."""
     job.set(dtype=dtype, checkpoint_steps=3).staged(epochs=2).train("whole")
-    step, calls = Trainer.step, iter(range(stop))
-    with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(Trainer, "step", lambda *args, **options: (next(calls), step(*args, **options))[1])
-        job.train()
+    job.stop_after(stop)
     assert f"Resuming after step {min(stop, 3)}" in job.train()
     assert job.losses() == job.losses("whole")
     torch.testing.assert_close(job.weights(), job.weights("whole"), rtol=0, atol=0)
+
+
+def test_a_run_keeps_its_type_where_the_default_is_another(job, monkeypatch):
+    """Earlier releases wrote float32 into the folder of a run that named no type, on a GPU too."""
+    job.set(checkpoint_steps=1).stop_after(1)
+    monkeypatch.setattr("training.fac.run.default_dtype", lambda: "bfloat16")
+    with pytest.raises(InputError, match="differs in dtype"):
+        job.set(dtype="bfloat16").train()
+    assert "Resuming after step 1" in job.set(dtype=None).train()
+    assert {weight.dtype for weight in job.weights().values()} == {torch.float32}
+
+
+@pytest.mark.parametrize(
+    ("gpu", "native", "dtype"), [(False, True, "float32"), (True, False, "float32"), (True, True, "bfloat16")]
+)
+def test_bfloat16_is_the_default_on_a_card_that_has_it(monkeypatch, gpu, native, dtype):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: gpu)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: native)
+    assert default_dtype() == dtype
 
 
 def test_nan_stops_the_run_and_stores_nothing(job, tiny):

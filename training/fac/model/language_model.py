@@ -11,7 +11,7 @@ from transformers.utils.logging import disable_progress_bar
 
 from screens.prompt.families import load_family
 from training.fac.batches.packing import Pack
-from training.fac.config import Config, Lora
+from training.fac.config import Config, Dtype, Lora
 from training.fac.model.architectures import Architecture, Tensors, architecture_of
 from training.fac.model.tower import Tower
 from vga_common.errors import InputError
@@ -88,6 +88,12 @@ def token_losses(logits: Any, pack: Pack) -> Any:
     return torch.nn.functional.cross_entropy(logits.float(), targets, reduction="none")
 
 
+def default_dtype() -> Dtype:
+    """Cards before Ampere, and most CPUs, only emulate bfloat16."""
+    native = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+    return "bfloat16" if native else "float32"
+
+
 def load_network(folder: Path, dtype: str) -> Any:
     disable_progress_bar()
     return AutoModelForImageTextToText.from_pretrained(
@@ -98,8 +104,8 @@ def load_network(folder: Path, dtype: str) -> Any:
 def load_frozen(folder: Path, cache: Path | None) -> tuple[Tower, TrainableModel]:
     """Loads a model for analysis, in the form that training runs it in."""
     architecture = architecture_of(load_family(folder))
-    device, dtype = ("cuda", "bfloat16") if torch.cuda.is_available() else ("cpu", "float32")
-    network = load_network(folder, dtype).requires_grad_(False)
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    network = load_network(folder, default_dtype()).requires_grad_(False)
     return Tower(network, folder, device, cache), TrainableModel(network, architecture).to(device).eval()
 
 
