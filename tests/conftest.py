@@ -5,7 +5,8 @@ import pytest
 from hypothesis import settings
 
 import vga_common  # noqa: F401  # It turns telemetry off, before any test loads a library.
-from tests.support.tiny import tiny_llava_next
+from loadtest.harness.tiny_llava import tiny_llava_next
+from vga_common.pins import SMOLVLM
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -28,9 +29,14 @@ def tiny(tmp_path_factory):
 @pytest.fixture(scope="session")
 def gateway():
     """The URL of a gateway with default settings: the embedded model on the local engine."""
+    from huggingface_hub import is_offline_mode
+
     from app.server import running
     from app.settings import Settings
+    from model_store.hub import cached
 
+    if is_offline_mode() and not cached(SMOLVLM, weights=True):
+        pytest.skip("HF_HUB_OFFLINE is set, and the embedded model's base is not cached.")
     with running(Settings(port=0)) as url:
         yield url
 

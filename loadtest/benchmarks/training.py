@@ -4,6 +4,7 @@ Both take one step from the same weights, with the same frozen tower and the sam
 sample at a time, so it pays for no padding. Loading and tokenizing are not timed; ours starts with no cache.
 """
 
+import gc
 import math
 import time
 from collections.abc import Sequence
@@ -21,12 +22,12 @@ from screens.prompt.families import LlavaNext, load_family
 from screens.prompt.views import View
 from training.common.cache import Cache, digest, own_cache
 from training.fac.batches.encoding import Encoder
-from training.fac.batches.plan import load_picture, pack_examples
+from training.fac.batches.plan import Batch, load_picture, pack_examples
 from training.fac.batches.samples import Example, read_examples
 from training.fac.config import Config, Source, read_config
 from training.fac.distributed import World
 from training.fac.model.architectures import architecture_of
-from training.fac.model.language_model import TrainableModel, load_network, prepare
+from training.fac.model.language_model import TrainableModel, default_dtype, load_network, prepare
 from training.fac.model.tower import image_processor, pixels
 from training.fac.trainer import Trainer
 
@@ -35,6 +36,7 @@ _IGNORED = -100
 
 class Result(NamedTuple):
     seconds: float
+    """From the start of the first step to the end of this one."""
     loss: float
     gradient_norm: float
 
@@ -47,31 +49,33 @@ def now() -> float:
     return time.perf_counter()
 
 
-def ours(examples: Sequence[Example], model: Path, config: Config, texts: Path, scratch: Path) -> Result:
-    world, stage = World(workers=1), config.stages[-1]
-    packed, _ = pack_examples(examples, model, config, texts, stage.batch_size, world)
-    trainer = Trainer(
-        *prepare(load_network(model, config.dtype), model, config, world.device, scratch), world
-    )
+def ours(batches: Sequence[Batch], model: Path, config: Config, scratch: Path) -> list[Result]:
+    """A step on each batch."""
+    world, results = World(workers=1), []
+    trainer = Trainer(*prepare(_load(model, config), model, config, world.device, scratch), world)
     trainer.begin_stage()
     started = now()
-    ((batch, images),) = trainer.fetch([[item.pack for item in packed]])
-    outcome = trainer.step(batch, images, stage.learning_rate, config.seed)
-    return Result(now() - started, *outcome)
+    for batch, images in trainer.fetch(batches):
+        outcome = trainer.step(batch, images, config.stages[-1].learning_rate, config.seed)
+        results.append(Result(now() - started, *outcome))
+    return results
 
 
-def stock(examples: Sequence[Example], model: Path, config: Config, texts: Path, scratch: Path) -> Result:
+def stock(
+    examples: Sequence[Example], batch_size: int, model: Path, config: Config, scratch: Path
+) -> list[Result]:
+    """A step on each `batch_size` examples, in their order."""
     encoder, processor = Encoder(model), image_processor(model)
     family = encoder.prompter.family
     rows: list[dict[str, Any]] = []
     for example in examples:
         assert example.image
-        picture, _ = load_picture(example.image, config, Cache(texts))
+        picture, _ = load_picture(example.image, config, Cache(scratch))
         ids, answers = (torch.as_tensor(array).long() for array in encoder.encode(example, picture))
         labels = torch.full_like(ids, _IGNORED).index_put((answers,), ids[answers])
         images = pixels(processor, View(picture.screen.shot, family, picture.single))
         rows.append({"input_ids": ids, "labels": labels} | {key: value[0] for key, value in images.items()})
-    network, architecture = load_network(model, config.dtype), architecture_of(family)
+    network, architecture = _load(model, config), architecture_of(family)
     getattr(network.model, architecture.tower).requires_grad_(False)
     if config.lora:
         torch.manual_seed(config.seed)
@@ -79,9 +83,10 @@ def stock(examples: Sequence[Example], model: Path, config: Config, texts: Path,
     arguments = transformers.TrainingArguments(
         scratch,
         per_device_train_batch_size=1,
-        gradient_accumulation_steps=len(rows),
-        bf16=config.dtype == "bfloat16",
-        max_steps=1,
+        gradient_accumulation_steps=batch_size,
+        train_sampling_strategy="sequential",
+        bf16=network.dtype == torch.bfloat16,
+        num_train_epochs=1,
         learning_rate=config.stages[-1].learning_rate,
         logging_steps=1,
         save_strategy="no",
@@ -93,9 +98,33 @@ def stock(examples: Sequence[Example], model: Path, config: Config, texts: Path,
     trainer = transformers.Trainer(network, arguments, transformers.default_data_collator, rows)
     trainer.remove_callback(PrinterCallback)
     trainer.model_accepts_loss_kwargs = True  # The mean over all answer tokens, and not a mean of means.
-    started = now()
-    loss = trainer.train().training_loss
-    return Result(now() - started, loss, trainer.state.log_history[0]["grad_norm"])
+    trainer.add_callback(recorder := _Recorder())
+    trainer.train()
+    return recorder.results
+
+
+class _Recorder(transformers.TrainerCallback):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self.results: list[Result] = []
+        self._started = now()
+
+    def on_log(self, *_: Any, logs: dict[str, float], **__: Any) -> None:
+        if "loss" in logs:
+            self.results.append(Result(now() - self._started, logs["loss"], logs["grad_norm"]))
+
+
+def _load(model: Path, config: Config) -> Any:
+    """First frees the previous contender's model, since a card has room for one."""
+    gc.collect()
+    torch.cuda.empty_cache()
+    return load_network(model, config.dtype or default_dtype())
+
+
+def same_step(first: Result, second: Result, config: Config) -> bool:
+    loss, norm = (1e-4, 1e-3) if (config.dtype or default_dtype()) == "float32" else (0.02, 0.1)
+    return math.isclose(first.loss, second.loss, rel_tol=loss) and math.isclose(
+        first.gradient_norm, second.gradient_norm, rel_tol=norm
+    )
 
 
 def main(
@@ -113,18 +142,19 @@ def main(
     )
     chosen = [example for example in examples if example.image in images[:screens]]
     print(f"{len(chosen)} samples on {len(images[:screens])} screens")
+    with TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        texts, most = own_cache(file.parent) or scratch, settings.stages[-1].batch_size
+        packed, _ = pack_examples(chosen, model, settings, texts, most, World(workers=1))
+        (first,) = ours([[item.pack for item in packed]], model, settings, scratch)
+        (second,) = stock(chosen, len(chosen), model, settings, scratch)
     print("| | Samples a second | Loss | Gradient norm |\n|---|---|---|---|")
-    results = []
-    for name, run in (("vga train", ours), ("Trainer", stock)):
-        with TemporaryDirectory() as scratch:
-            result = run(chosen, model, settings, own_cache(file.parent) or Path(scratch), Path(scratch))
-        results.append(result)
+    for name, result in (("vga train", first), ("Trainer", second)):
         rate = len(chosen) / result.seconds
         print(f"| {name} | {rate:.3f} | {result.loss:.5f} | {result.gradient_norm:.5f} |")
-    print(f"{results[1].seconds / results[0].seconds:.2f} times as fast")
-    tolerance = 1e-4 if settings.dtype == "float32" else 0.02
-    if not math.isclose(results[0].loss, results[1].loss, rel_tol=tolerance):
-        raise SystemExit("The losses differ.")
+    print(f"{second.seconds / first.seconds:.2f} times as fast")
+    if not same_step(first, second, settings):
+        raise SystemExit("The losses or the gradients differ.")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
-"""vga-7b.yaml on one GPU, with random weights: python -m loadtest.benchmarks.training_gpu
+"""A 7B's training on one GPU, with random weights: python -m loadtest.benchmarks.training_gpu
 
-It fails over 72 GiB, or under 40% of the card's bfloat16 peak. With no GPU, it only calculates.
+It fails over 72 GiB, under 40% of the card's bfloat16 peak, or if transformers' Trainer is faster or takes
+another first step. With no GPU it only calculates, or with --tiny runs the same code on a tiny model.
 """
 
+import math
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, NamedTuple
@@ -13,81 +16,106 @@ import torch
 import transformers
 import typer
 
-from loadtest.benchmarks.training import now
-from screens.image import decode
-from screens.prompt.families import load_family
-from screens.prompt.views import View
+from loadtest.benchmarks.training import Result, ours, same_step, stock
+from loadtest.benchmarks.training_inputs import LLAVA_7B, resize, write_samples
+from loadtest.harness.tiny_llava import tiny_llava_next
 from training.fac.batches.encoding import Encoded
-from training.fac.batches.packing import ImageRef, Pack, pack
-from training.fac.config import Config, read_config
+from training.fac.batches.packing import Pack, pack
+from training.fac.batches.plan import Batch, Packed, batches, pack_examples
+from training.fac.batches.samples import read_examples
+from training.fac.config import Config, Source, read_config
 from training.fac.distributed import World
-from training.fac.model.language_model import prepare
-from training.fac.trainer import Trainer
 
-_ROOT = Path(__file__).parents[2]
-_SCREEN = _ROOT / "examples" / "order.png"
+VGA_7B = Path(__file__).parents[2] / "training" / "configs" / "vga-7b.yaml"
 _MAX_GIB, _MIN_SHARE = 72, 0.4
 _PAPER_SAMPLES, _PAPER_HOURS = 22_300 + 41_400, 32
 _IMAGE_TOKENS = 1968  # of a 9:16 screenshot
 _TEXT_TOKENS = 300  # An assumption about the paper's samples: about half of them are answers.
-_CANVASES = [[336, 672], [672, 336], [672, 672], [1008, 336], [336, 1008]]
 # Dense bfloat16 TFLOPS. The first name that the card's own contains counts.
 _PEAKS = {"A100": 312, "H100 PCIe": 756, "H100 NVL": 835, "H100": 989, "H200 NVL": 835, "H200": 989}
 
 
+class Timed(NamedTuple):
+    """A contender's steps. The first warms up, so the rates leave it out."""
+
+    steps: Sequence[Batch]
+    results: Sequence[Result]
+
+    @property
+    def packs(self) -> list[Pack]:
+        return [item for batch in self.steps[1:] for item in batch]
+
+    @property
+    def seconds(self) -> float:
+        return self.results[-1].seconds - self.results[0].seconds
+
+    @property
+    def rate(self) -> float:
+        return sum(len(item.lengths) for item in self.packs) / self.seconds
+
+
 class Measured(NamedTuple):
-    seconds: float
-    """For each sample."""
+    configured: Timed
+    tiled: Timed
+    """With every screen as tiles, since transformers' own forward pass has no single view."""
+    stock: Timed
     flops: float
-    tokens: int
+    """Useful ones in a second, as configured."""
+    gib: float
 
 
 def architecture() -> Any:
-    """The defaults are CLIP ViT-L/14 at 336px and Mistral 7B."""
-    return transformers.LlavaNextConfig(
-        text_config=transformers.MistralConfig(vocab_size=32064, sliding_window=None),
-        image_grid_pinpoints=_CANVASES,
-        architectures=["LlavaNextForConditionalGeneration"],
-    )
+    return transformers.LlavaNextConfig(**LLAVA_7B)
 
 
-def measure(model: Any, config: Config, steps: int = 3) -> Measured:
-    """Times whole steps of unshared samples, after one of the longest passes that the config allows."""
-    world, stage = World(), config.stages[0]
+def measure(config: Config, sizes: dict[str, Any], steps: int) -> Measured:
+    """Every step has packs of new lengths, so that a kernel which tunes itself to each one is caught."""
+    stage, tiles = config.stages[-1], config.model_copy(update={"one_view_share": 0})
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        model.save_pretrained(folder)
-        transformers.LlavaNextImageProcessorPil(
-            size={"shortest_edge": 336}, crop_size=336, image_grid_pinpoints=_CANVASES
-        ).save_pretrained(folder)
-        with world.device:
-            network = transformers.AutoModelForImageTextToText.from_config(model, dtype=config.dtype)
-        trainer = Trainer(*prepare(network, folder, config, world.device, folder), world)
-        view = View(decode(_SCREEN.read_bytes()), load_family(folder), single=False)
-        typical = _random_pack(model, view, [_TEXT_TOKENS])
-        longest = _random_pack(model, view, [(config.max_tokens - view.tokens) // 2] * 2)
-        trainer.begin_stage()
-        # Twice, since the moments exist only after a step, and the gradients only after a pass.
-        batches = [[longest, longest]] * 2 + [[typical] * stage.batch_size] * (1 + steps)
-        times = []
-        for batch, images in trainer.fetch(batches):
-            loss, _ = trainer.step(batch, images, stage.learning_rate, config.seed)
-            if not np.isfinite(loss):
-                raise SystemExit(f"The loss is {loss}.")
-            times.append(now())
-    seconds = (times[-1] - times[-1 - steps]) / steps / stage.batch_size
-    return Measured(seconds, useful_flops(model, len(typical.ids), len(typical.targets)), len(typical.ids))
+        resize(model := tiny_llava_next(folder / "model"), sizes)
+        network = transformers.AutoConfig.from_pretrained(model)
+        write_samples(folder / "samples.json", (steps + 2) * stage.batch_size)
+        examples = read_examples([Source(file="samples.json")], folder, None, config.seed)
+
+        def planned(config: Config) -> tuple[list[Packed], list[Batch]]:
+            packed, _ = pack_examples(examples, model, config, folder, stage.batch_size, World())
+            return packed, list(islice(batches(packed, stage, config.seed), steps + 1))
+
+        (_, mixed), (packed, tiled) = planned(config), planned(tiles)
+        # Memory peaks in a second pass of the longest kind, when the moments and the gradients exist.
+        longest = _longest(packed[0].pack, network.image_token_id, config.max_tokens)
+        results = ours([*mixed, [longest, longest]], model, config, folder)
+        if not all(math.isfinite(result.loss + result.gradient_norm) for result in results):
+            raise SystemExit(f"A loss or a gradient is not finite: {results}")
+        configured = Timed(mixed, results[:-1])
+        gib = torch.cuda.max_memory_allocated() / 2**30 if torch.cuda.is_available() else 0
+        as_tiles = Timed(tiled, ours(tiled, model, tiles, folder))
+        examples_of = {item.pack: item.examples for item in packed}
+        rows = [example for batch in tiled for item in batch for example in examples_of[item]]
+        first = sum(len(item.lengths) for item in tiled[0])
+        theirs = Timed(tiled, stock(rows, first, model, tiles, folder))
+    flops = sum(useful_flops(network, item.positions, len(item.targets)) for item in configured.packs)
+    return Measured(configured, as_tiles, theirs, flops / configured.seconds, gib)
 
 
-def useful_flops(model: Any, tokens: int, answers: int) -> float:
-    """Of the language model, forward and backward. The tower and recomputed layers earn nothing."""
+def measure_tiny(config: Config) -> Measured:
+    """It has too few screens for a share to be sure of both views, so as configured each is one view."""
+    stage = config.stages[-1].model_copy(update={"batch_size": 4})
+    return measure(config.model_copy(update={"stages": [stage], "one_view_share": 1}), {}, steps=1)
+
+
+def useful_flops(model: Any, positions: Any, answers: int) -> float:
+    """Of the language model, forward and backward. The tower and recomputed layers earn nothing.
+
+    A token attends to as many as its position says, so the masked part of a pack earns nothing either.
+    """
     text = model.text_config
     heads = 2 * (text.num_attention_heads + text.num_key_value_heads) * text.head_dim
     layer = text.hidden_size * (heads + 3 * text.intermediate_size)
-    attention = tokens * text.num_attention_heads * text.head_dim
-    return 6 * float(
-        tokens * text.num_hidden_layers * (layer + attention) + answers * text.hidden_size * text.vocab_size
-    )
+    attention = 2 * int(np.sum(positions + 1)) * text.num_attention_heads * text.head_dim
+    logits = answers * text.hidden_size * text.vocab_size
+    return 6 * float(text.num_hidden_layers * (len(positions) * layer + attention) + logits)
 
 
 def calculated_gib(model: Any, config: Config) -> float:
@@ -104,43 +132,82 @@ def calculated_gib(model: Any, config: Config) -> float:
     return float(state + kept + tokens * layer + logits) / 2**30
 
 
-def _random_pack(model: Any, view: View, lengths: Sequence[int]) -> Pack:
-    random, samples = np.random.default_rng(0), []
-    for length in lengths:
-        text = random.integers(min(model.image_token_id, model.text_config.vocab_size), size=length)
-        ids = np.concatenate([[model.image_token_id] * view.tokens, text]).astype(np.int32)
-        samples.append(Encoded(ids, np.arange(len(ids) - length // 2, len(ids), dtype=np.int32)))
-    return pack(ImageRef(_SCREEN, view.shot.id, single=False), samples)
+def _longest(like: Pack, image_token: int, tokens: int) -> Pack:
+    """Two samples on that pack's screen which fill a pass, and whose text is all answers."""
+    image = like.ids[like.ids == image_token]
+    text = np.random.default_rng(0).integers(image_token, size=(2, (tokens - len(image)) // 2))
+    answers = np.arange(text.shape[1], dtype=np.int32) + len(image)
+    return pack(like.image, [Encoded(np.append(image, row).astype(np.int32), answers) for row in text])
 
 
-def _hours(seconds: float) -> str:
-    return f"{seconds * _PAPER_SAMPLES / 3600:.1f} hours for the paper's data, against its {_PAPER_HOURS}"
+def shortfalls(measured: Measured, config: Config, peak_tflops: float | None) -> list[str]:
+    """Without a peak, as on a CPU, speed is not judged."""
+    ours_first, their_first = measured.tiled.results[0], measured.stock.results[0]
+    failed = {
+        "the Trainer's first loss and gradient norm": not same_step(ours_first, their_first, config),
+        f"at most {_MAX_GIB} GiB": measured.gib > _MAX_GIB,
+    }
+    if peak_tflops:
+        failed["at least the Trainer's speed"] = measured.tiled.rate < measured.stock.rate
+        slow = measured.flops < _MIN_SHARE * peak_tflops * 1e12
+        # The count of operations is that of full training.
+        failed[f"at least {_MIN_SHARE:.0%} of the peak"] = slow and not config.lora
+    return [wanted for wanted, missed in failed.items() if missed]
+
+
+def _report(measured: Measured) -> None:
+    packs = measured.configured.packs
+    lengths = [len(item.ids) for item in packs]
+    branching = sum(item.branches for item in packs)
+    print(f"{len(packs)} packs of {min(lengths):,} to {max(lengths):,} tokens, of which {branching} branch")
+    print("| | Samples a second | First loss | First gradient norm |\n|---|---|---|---|")
+    names = "vga train", "vga train, tiles only", "Trainer, tiles only"
+    for name, timed in zip(names, measured[:3], strict=True):
+        first = timed.results[0]
+        print(f"| {name} | {timed.rate:.2f} | {first.loss:.4f} | {first.gradient_norm:.4f} |")
+    print(f"{measured.tiled.rate / measured.stock.rate:.2f} times as fast")
+
+
+def _sample_flops() -> float:
+    return useful_flops(architecture(), np.arange(_IMAGE_TOKENS + _TEXT_TOKENS), _TEXT_TOKENS // 2)
+
+
+def _hours(flops_a_second: float) -> str:
+    hours = _sample_flops() * _PAPER_SAMPLES / flops_a_second / 3600
+    return f"{hours:.1f} hours for the paper's data with no shared pass, against its {_PAPER_HOURS}"
+
+
+def _peak(given: float | None) -> float:
+    card = torch.cuda.get_device_name()
+    if not (peak := given or next((tflops for name, tflops in _PEAKS.items() if name in card), None)):
+        raise SystemExit(f"Give --peak-tflops, the dense bfloat16 peak of the {card}.")
+    return peak
 
 
 def main(
+    file: Annotated[Path, typer.Option("--config", help="Its last stage is timed.")] = VGA_7B,
     peak_tflops: Annotated[float | None, typer.Option(min=1, help="For a card that is not listed.")] = None,
+    tiny: Annotated[bool, typer.Option("--tiny", help="Use a tiny model, and judge no speed.")] = False,
 ) -> None:
-    config, model = read_config(_ROOT / "training" / "configs" / "vga-7b.yaml"), architecture()
-    if not torch.cuda.is_available():
-        flops = useful_flops(model, _IMAGE_TOKENS + _TEXT_TOKENS, _TEXT_TOKENS // 2)
-        print(f"Calculated: {calculated_gib(model, config):.1f} GiB, {flops / 1e12:.0f} TFLOP a sample.")
+    config = read_config(file)
+    if tiny:
+        measured, peak = measure_tiny(config), None
+    elif torch.cuda.is_available():
+        peak = _peak(peak_tflops)
+        measured = measure(config, LLAVA_7B, steps=3)
+    else:
+        gib = calculated_gib(architecture(), read_config(VGA_7B))
+        print(f"Calculated for {VGA_7B.name}: {gib:.1f} GiB, {_sample_flops() / 1e12:.0f} TFLOP a sample.")
         for name in ("A100", "H100"):
-            seconds = flops / (_MIN_SHARE * _PEAKS[name] * 1e12)
-            print(f"{name} at {_MIN_SHARE:.0%} of its peak: {_hours(seconds)}")
+            print(f"{name} at {_MIN_SHARE:.0%} of its peak: {_hours(_MIN_SHARE * _PEAKS[name] * 1e12)}")
         return
-    card = torch.cuda.get_device_name()
-    peak = peak_tflops or next((tflops for name, tflops in _PEAKS.items() if name in card), None)
-    if not peak:
-        raise SystemExit(f"Give --peak-tflops, the dense bfloat16 peak of the {card}.")
-    measured = measure(model, config)
-    gib, share = torch.cuda.max_memory_allocated() / 2**30, measured.flops / measured.seconds / (peak * 1e12)
-    print(f"{card}: peak memory {gib:.1f} GiB ({torch.cuda.max_memory_reserved() / 2**30:.1f} reserved)")
-    print(
-        f"{1 / measured.seconds:.2f} samples of {measured.tokens:,} tokens a second, {share:.0%} of the peak"
-    )
-    print(f"Projected: {_hours(measured.seconds)}")
-    if gib > _MAX_GIB or share < _MIN_SHARE:
-        raise SystemExit(f"Wanted: at most {_MAX_GIB} GiB, and at least {_MIN_SHARE:.0%}.")
+    _report(measured)
+    if peak:
+        print(f"{torch.cuda.get_device_name()}: peak memory {measured.gib:.1f} GiB")
+    if peak and not config.lora:
+        print(f"{measured.flops / (peak * 1e12):.0%} of the peak, which projects to {_hours(measured.flops)}")
+    if missed := shortfalls(measured, config, peak):
+        raise SystemExit(f"Wanted: {'; '.join(missed)}.")
 
 
 if __name__ == "__main__":

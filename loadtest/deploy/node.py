@@ -24,6 +24,7 @@ from huggingface_hub.constants import HF_HUB_CACHE
 from loadtest.deploy.chart import PROJECT
 from loadtest.harness.programs import from_conda
 from loadtest.harness.servers import answers
+from loadtest.harness.tiny_llava import tiny_llava_next
 from model_store.store import Store
 from screens.language.encoder import Encoder
 from vga_common.types import Json
@@ -50,9 +51,7 @@ def checkout_image() -> Image:
 
 def tiny_version(folder: Path) -> str:
     """Puts a tiny random LLaVA-NeXT in `folder/store`."""
-    program = "import pathlib, sys, tests.support.tiny as t; t.tiny_llava_next(pathlib.Path(sys.argv[1]))"
-    subprocess.run([sys.executable, "-c", program, folder / "tiny"], cwd=PROJECT, check=True)
-    return Store(str(folder / "store")).add(folder / "tiny", "tiny").reference
+    return Store(str(folder / "store")).add(tiny_llava_next(folder / "tiny"), "tiny").reference
 
 
 def wait_until(ready: Callable[[], object], what: str, seconds: float = 900, pause: float = 0.5) -> None:

@@ -1,4 +1,4 @@
-"""A gateway with no --model, whose vLLM is not up yet."""
+"""A gateway that starts with a part missing: its vLLM is not up yet, or its encoder is not cached."""
 
 import os
 import subprocess
@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from huggingface_hub.errors import LocalEntryNotFoundError
 
 from loadtest.harness.servers import answers, free_port
-from tests.support.http import chat, error_of, eventually, gateway_client
+from tests.support.http import ask, chat, error_of, eventually, gateway_client
 from tests.support.images import text_part
 from tests.support.stand_in import stand_in
 
@@ -40,6 +41,19 @@ def test_a_model_that_cannot_be_loaded_is_named_and_tried_again(tiny, tmp_path, 
         eventually(lambda: "no model folder" in client.get("/readyz").text)
         engine.model = str(tiny)
         eventually(lambda: answers("/readyz", client))
+
+
+def test_only_a_gateway_that_is_offline_on_purpose_starts_without_its_encoder(
+    tiny, example, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with gateway_client(model=str(tiny)) as client:
+        assert chat(client, text_part("Hi")).json()["usage"]["completion_tokens"] > 0
+        assert "without HF_HUB_OFFLINE" in error_of(ask(client, example, "What?"), 501)["message"]
+    monkeypatch.setattr("app.serving.service.is_offline_mode", lambda: False)
+    with pytest.raises(LocalEntryNotFoundError), gateway_client(model=str(tiny)):
+        pass
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from PIL import Image
 from safetensors.torch import save_file
 from transformers import LlavaNextForConditionalGeneration
 
-from tests.support.tiny import PINPOINTS, tiny_llava_next, tiny_processor
+from loadtest.harness.tiny_llava import PINPOINTS, tiny_llava_next, tiny_processor
 
 VOCABULARY = 319  # one short of the tiny model's, whose last row is then the image token
 QUESTION = "What is on the settings screen?"

@@ -1,6 +1,7 @@
 """A random LLaVA-NeXT with the real image geometry and two narrow layers."""
 
 from pathlib import Path
+from typing import Any
 
 PINPOINTS = [[336, 672], [672, 336], [672, 672], [1008, 336], [336, 1008]]
 
@@ -17,7 +18,7 @@ TEMPLATE = (
 )
 
 
-def tiny_processor():
+def tiny_processor() -> Any:
     from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
     from transformers import LlavaNextImageProcessorPil, LlavaNextProcessor, PreTrainedTokenizerFast
 
