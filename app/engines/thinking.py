@@ -14,6 +14,7 @@ from screens.prompt.prompter import Prompt, Prompter
 from screens.prompt.template import THINK, THOUGHT_ENDS
 
 MAX_THINKING_TOKENS = 1024
+THINKING_SHARE = 0.75
 
 _FOR_THE_ANSWER = {"logprobs": False, "top_logprobs": None, "response_format": None}
 
@@ -42,10 +43,10 @@ class Thinker:
                 yield chunk
 
     def reply(self, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[Chunk]:
-        """For a prompt that `thinks`. `max_tokens` covers both parts, and the answer keeps a quarter."""
+        """For a prompt that `thinks`. `max_tokens` covers both parts, and the answer keeps a share."""
         room = self.context - len(prompt.token_ids)
         total = min(sampling.max_tokens or room, room)
-        return self._in_two(prompt, sampling, total * 3 // 4, total)
+        return self._in_two(prompt, sampling, int(total * THINKING_SHARE), total)
 
     async def _in_two(
         self, prompt: Prompt, sampling: Sampling, limit: int, total: int | None = None

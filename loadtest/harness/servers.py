@@ -5,6 +5,7 @@ own. It is never a dependency of the product. Where the official `vllm` is insta
 """
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -43,6 +44,11 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def _digest(log: str) -> str:
+    """A worker's error is the cause, and its parents' tracebacks can push it out of the log's end."""
+    return "\n".join([*re.findall(r"\b\w+Error: .*", log[:-6000])[:5], log[-6000:]])
+
+
 @contextmanager
 def process(
     command: Sequence[str],
@@ -60,7 +66,7 @@ def process(
             while not answers(ready_url, client):
                 if child.poll() is not None or time.monotonic() > deadline:
                     log.seek(0)
-                    raise RuntimeError(f"{' '.join(command)} did not start:\n{log.read()[-6000:]}")
+                    raise RuntimeError(f"{' '.join(command)} did not start:\n{_digest(log.read())}")
                 time.sleep(0.5)
             yield child.pid
         finally:

@@ -55,13 +55,27 @@ def _configs(kind: str) -> tuple[Json, Json]:
         return vision | {"fullatt_block_indexes": [1]}, text | {"bos_token_id": None}
     text["head_dim"], rope["mrope_interleaved"] = 64, True
     if kind.endswith("moe"):
-        text |= {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 64}
+        # No expert's matrix is square, since transformers tells by its shape whether it is transposed.
+        text |= {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 128}
+    if kind == "qwen3_vl_moe":  # vLLM reads both from the text's config.
+        text |= {"norm_topk_prob": True, "tie_word_embeddings": False}
     if kind.startswith("qwen3_vl"):
         return vision | {"deepstack_visual_indexes": [0]}, text
     rope |= {"partial_rotary_factor": 0.25, "mrope_section": [3, 3, 2]}
     text |= {"layer_types": ["linear_attention", "full_attention"]}
     text |= {"linear_num_key_heads": 2, "linear_num_value_heads": 4}
     return vision, text | ({"shared_expert_intermediate_size": 64} if kind.endswith("moe") else {})
+
+
+def _transpose_experts(file: Path) -> None:
+    """vLLM reads them only as the published checkpoints hold them, and transformers 5 saves the other way."""
+    from safetensors.torch import load_file, save_file
+
+    tensors = {
+        name: (tensor.mT if ".experts." in name else tensor).contiguous().clone()
+        for name, tensor in load_file(file).items()
+    }
+    save_file(tensors, file, {"format": "pt"})
 
 
 def write_qwen(folder: Path, kind: str) -> Path:
@@ -103,6 +117,8 @@ def write_qwen(folder: Path, kind: str) -> Path:
     model = AutoModelForImageTextToText.from_config(config)
     # Published weights have bfloat16's precision, so an engine that keeps them in 16 bits loses nothing.
     model.bfloat16().float().save_pretrained(folder)
+    if kind == "qwen3_vl_moe":
+        _transpose_experts(folder / "model.safetensors")
     tokenizer.save_pretrained(folder)
     patch, least, most = (14, 4 * 28**2, 16384 * 28**2) if older else (16, 2**16, 2**24)
     geometry: Json = {"patch_size": patch, "merge_size": 2, "temporal_patch_size": 2}

@@ -2,7 +2,7 @@
 
 import io
 
-import pytest
+import numpy as np
 from PIL import Image
 
 from tests.support.http import chat
@@ -40,9 +40,16 @@ def transformers_logprobs(folder, data, single):
     return inputs["input_ids"].shape[1], logprobs.topk(5).values.tolist()
 
 
+def assert_near(found, expected, tolerance):
+    """`pytest -rP` shows the figure, which the server's reference lists."""
+    gap = np.abs(np.subtract(found, expected)).max()
+    print(f"Log-probabilities differ by at most {gap:.1e}.")
+    assert gap < tolerance
+
+
 def assert_matches_transformers(client, folder, data, detail, tolerance):
     length, expected = transformers_logprobs(folder, data, single=detail == "low")
     reply = chat(client, image_part(data, detail), text_part(QUESTION), logprobs=True, top_logprobs=5).json()
     assert reply["usage"]["prompt_tokens"] == length
     first = reply["choices"][0]["logprobs"]["content"][0]
-    assert [entry["logprob"] for entry in first["top_logprobs"]] == pytest.approx(expected, abs=tolerance)
+    assert_near([entry["logprob"] for entry in first["top_logprobs"]], expected, tolerance)

@@ -20,6 +20,7 @@ from screens.prompt.prompter import Picture, Prompter, Turn
 from screens.prompt.views import View
 from tests.support.http import chat, gateway_client
 from tests.support.images import blank, image_part, labels, read, text_part
+from tests.support.reference import assert_near
 from tests.support.tools import TAP, calls_of
 
 side = st.integers(1, 3000) | st.integers(1, MAX_SIDE)
@@ -95,7 +96,7 @@ def test_logprobs_match_transformers_fresh_and_from_the_cache(client, reference)
         assert reply["usage"]["prompt_tokens"] == length
         steps = reply["choices"][0]["logprobs"]["content"]
         found = [entry["logprob"] for step in steps for entry in step["top_logprobs"]]
-        assert found == pytest.approx(expected, abs=2e-3)
+        assert_near(found, expected, 2e-3)
         chat(client, image_part(other))  # Its positions must not carry over.
     assert reply["usage"]["prompt_tokens_details"]["cached_tokens"] > 150
 

@@ -17,6 +17,7 @@ from screens.prompt.prompter import Picture, Prompter, Turn
 from screens.prompt.views import View
 from tests.support.http import chat, gateway_client
 from tests.support.images import blank, image_part, labels, text_part
+from tests.support.reference import assert_near
 from tests.support.tools import TAP, calls_of
 
 FAMILIES = {
@@ -26,7 +27,7 @@ FAMILIES = {
     "qwen2_5_vl": "qwen2.5-vl",
 }
 # Each start of vLLM takes a minute, so by default only the architecture that differs most is run on it.
-ON_VLLM = FAMILIES if os.environ.get("VGA_TEST_EVERY_FAMILY") else ["qwen3_5"]
+ON_VLLM = FAMILIES if os.environ.get("TEST_EVERY_FAMILY") else ["qwen3_5"]
 CART = labels({"Cart": (40, 200)}, (224, 448))  # No family resizes it.
 
 side = st.integers(1, 3000) | st.integers(1, MAX_SIDE)
@@ -62,7 +63,7 @@ def served(request, models):
     model, tolerance = models[kind], 1e-3
     with ExitStack() as stack:
         if engine == "vllm":
-            flags = VLLM_FLAGS
+            flags = (*VLLM_FLAGS, "--skip-mm-profiling")
             if kind.startswith("qwen3_5"):  # The CPU build runs its recurrent layers only in bfloat16.
                 flags, tolerance = (*flags, "--dtype", "bfloat16"), 0.15
             where = {"vllm_url": stack.enter_context(vllm(model.folder, *flags))}
@@ -122,24 +123,30 @@ def test_the_answers_logprobs_match_transformers(served, thinking, monkeypatch):
     options = {"logprobs": True, "top_logprobs": 5, "max_tokens": 8, "chat_template_kwargs": switch}
     for question in ("Where is the cart?", "What is in it?"):  # The second may come from the cache.
         reply = chat(client, image_part(CART, "high"), text_part(question), **options).json()
-        thought = reply["choices"][0]["message"].get("reasoning")
-        assert bool(thought) == (model.kind == "qwen3_vl_moe" or (thinking and model.kind != "qwen2_5_vl"))
-        opening = f"{thought.rstrip()}\n</think>\n\n" if thought else ""
+        # A random model's thought may be bytes that make no text, so its tokens are counted.
+        thinks = reply["usage"]["completion_tokens_details"]["reasoning_tokens"] > 0
+        assert thinks == (model.kind == "qwen3_vl_moe" or (thinking and model.kind != "qwen2_5_vl"))
+        thought = reply["choices"][0]["message"].get("reasoning", "")
+        opening = f"{thought.rstrip()}\n</think>\n\n" if thinks else ""
         length, expected = model.reference.greedy(CART, question, 2, opening=opening, **switch)
         assert reply["usage"]["prompt_tokens"] == length - model.prompter.template.count(opening)
-        assert top_five(reply)[:10] == pytest.approx(expected, abs=tolerance)
+        # After a close call, the two may go on from different tokens.
+        count = 10 if expected[0] - expected[1] > tolerance else 5
+        assert_near(top_five(reply)[:count], expected[:count], tolerance)
 
 
-def test_tools_and_schemas_bind_the_answer_and_not_the_thought(served):
+def test_tools_and_schemas_bind_the_answer_and_not_the_thought(served, monkeypatch):
     model, client, _ = served
     if client.engine == "local":
         pytest.skip("They need vLLM.")
+    monkeypatch.setattr("app.engines.thinking.THINKING_SHARE", 0.02)
+    # A grammar allows any amount of white space, which a random model would fill.
+    options = {"max_tokens": 400, "frequency_penalty": 2}
     tools = {"tools": [{"type": "function", "function": TAP}], "parallel_tool_calls": False}
-    reply = chat(client, text_part("Hi"), **tools, tool_choice="required", max_tokens=600).json()
-    assert calls_of(reply)[0] in [("tap", {"corner": "left"}), ("tap", {"corner": "right"})]
+    reply = chat(client, text_part("Hi"), **tools, tool_choice="required", **options).json()
+    ((name, arguments),) = calls_of(reply)
+    assert name == "tap" and arguments["corner"].strip() in ("left", "right")
     shape = {"type": "json_schema", "json_schema": {"schema": {"enum": ["left", "right"]}}}
-    message = chat(client, text_part("Hi"), response_format=shape, max_tokens=80).json()["choices"][0][
-        "message"
-    ]
+    message = chat(client, text_part("Hi"), response_format=shape, **options).json()["choices"][0]["message"]
     assert json.loads(message["content"]) in ("left", "right")
     assert ("reasoning" in message) == (model.kind != "qwen2_5_vl")
