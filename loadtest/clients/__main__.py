@@ -16,6 +16,7 @@ from pathlib import Path
 from app.embedded import EMBEDDED_MODEL
 from loadtest.harness.programs import environment
 from loadtest.harness.stack import gateway_at
+from model_store.backends.base import user_folder
 
 HERE = Path(__file__).parent
 IMAGE = HERE.parents[1] / "examples" / "order.png"
@@ -26,6 +27,8 @@ PYPI = {
 }
 NPM = ("@midscene/core@1.13.1", "@ui-tars/sdk@1.2.3", "ai@6.0.357")  # `ai` 7 needs Node 22.
 NPM_PROVIDER = "@ai-sdk/openai@3.0.141"
+FROM_PYPI = {pin.partition("==")[0]: place for place, pins in PYPI.items() for pin in pins}
+FROM_NPM = {pin.rpartition("@")[0]: pin for pin in NPM}
 NO_TELEMETRY = {
     "MOBILERUN_TELEMETRY_ENABLED": "false",
     "LANGSMITH_TRACING": "false",
@@ -37,19 +40,24 @@ NO_TELEMETRY = {
 }
 
 
+def _install(name: str, folder: Path) -> list[str | Path]:
+    """Gives the command that runs this client."""
+    if name in FROM_PYPI:
+        return [environment(FROM_PYPI[name], *PYPI[FROM_PYPI[name]]) / "python", HERE / "from_pypi.py"]
+    flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--silent"]
+    packages = [FROM_NPM[name], *([NPM_PROVIDER] if name == "ai" else [])]
+    subprocess.run(["npm", "install", "--prefix", folder, *flags, *packages], check=True)
+    return ["node", shutil.copy(HERE / "from_npm.mjs", folder)]  # Node looks for packages beside the script.
+
+
 def main() -> None:
+    known = [*FROM_PYPI, *FROM_NPM]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--url", help="a gateway of your own that is already running")
+    parser.add_argument("--only", nargs="+", choices=known, default=known, help="the clients to run")
     args = parser.parse_args()
-    pythons = {name: environment(name, *pins) / "python" for name, pins in PYPI.items()}
-    (folder := pythons["agent-clients"].parents[1] / "node").mkdir(exist_ok=True)
-    flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--silent"]
-    subprocess.run(["npm", "install", "--prefix", folder, *flags, *NPM, NPM_PROVIDER], check=True)
-    script = shutil.copy(HERE / "from_npm.mjs", folder)  # Node looks for packages beside the script.
-    commands: dict[str, list[str | Path]] = {
-        pin.partition("==")[0]: [pythons[name], HERE / "from_pypi.py"] for name in PYPI for pin in PYPI[name]
-    }
-    commands |= {pin.rpartition("@")[0]: ["node", script] for pin in NPM}
+    (folder := user_folder() / "node-clients").mkdir(parents=True, exist_ok=True)
+    commands = {name: _install(name, folder) for name in args.only}
 
     failed = False
     with gateway_at(args.url, EMBEDDED_MODEL) as url:

@@ -93,8 +93,47 @@ async def _run_agents(url: str, image: bytes, question: str) -> Any:
     return streamed.final_output
 
 
+def _use_its_client(url: str) -> None:
+    """What an agent's author reaches through the `openai` client under the SDK."""
+    from openai import OpenAI
+
+    client = OpenAI(base_url=url, api_key="none", max_retries=0)
+    (listed,) = client.models.list()
+    assert client.models.retrieve(listed.id) == listed
+
+    def tokens(said: Any) -> Any:
+        turns = [("user", "Pay."), ("assistant", [said]), ("user", "Why not?")]
+        given: Any = [{"type": "message", "role": role, "content": parts} for role, parts in turns]
+        usage = client.responses.create(model="vga", input=given, max_output_tokens=1).usage
+        assert usage
+        return usage.input_tokens
+
+    assert tokens({"type": "refusal", "refusal": "I cannot."}) == tokens(
+        {"type": "output_text", "text": "I cannot.", "annotations": []}
+    )
+    empty = {"type": "object", "properties": {}, "additionalProperties": False}
+    tools: Any = [
+        {"type": "function", "name": n, "parameters": empty, "strict": True} for n in ("tap", "back")
+    ]
+    choice: Any = {
+        "type": "allowed_tools",
+        "mode": "required",
+        "tools": [{"type": "function", "name": "back"}],
+    }
+    reply = client.responses.create(
+        model="vga",
+        input="Tap.",
+        tools=tools,
+        tool_choice=choice,
+        parallel_tool_calls=False,
+        max_output_tokens=60,
+    )
+    assert [item.name for item in reply.output if item.type == "function_call"] == ["back"], reply
+
+
 def with_agents(url: str, image: bytes, question: str) -> Any:
     """Through /v1/responses: a structured reply, a tool call and its result, then a stream."""
+    _use_its_client(url)
     return asyncio.run(_run_agents(url, image, question))
 
 
