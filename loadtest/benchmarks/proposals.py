@@ -128,7 +128,8 @@ def trials(rows: Sequence[Row], verifier: Verifier) -> Iterator[Trial]:
         screens[row.image, row.hierarchy].append(row)
     with progress("Screens", len(screens)) as advance:
         for (image, hierarchy), own in screens.items():
-            screen = Screen(decode(image.read_bytes()), hierarchy and parse_hierarchy(hierarchy.read_bytes()))
+            tree = parse_hierarchy(hierarchy.read_bytes()) if hierarchy else None
+            screen = Screen(decode(image.read_bytes()), tree)
             for row in own:
                 for form, right, said in proposals(screen, row, most_alike(encoder, screen, row)):
                     found = grounder.locate(screen, row.question, read_proposal(said, SCALE, screen.size))
