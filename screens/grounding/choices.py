@@ -1,9 +1,7 @@
 """The ways in which a clause's references may be meant, each with its chance."""
 
 from collections.abc import Hashable, Iterator
-from itertools import product
-from math import prod
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -14,7 +12,8 @@ from screens.language.words import words
 from screens.runtime import Floats
 
 _UNLIKELY = 0.004
-_CANDIDATES, _DOUBTFUL_MEMBERS = 6, 5
+_CANDIDATES = 6
+_SOME = 0.6  # With one member this likely, a set is not empty.
 _VALUED = ("read", "difference", "ascending", "descending", *get_args(Comparison))
 
 
@@ -47,7 +46,7 @@ def choices(resolution: Resolution, form: Form) -> Iterator[Choice]:
         _single(resolution, resolution.subject, valued) if form.scope == "one" else _sets(resolution, valued)
     )
     if form.scope == "count":
-        subjects = ((chance, _once_each(resolution.layout, seen)) for chance, seen in subjects)
+        subjects = ((chance, _once_each(resolution, seen)) for chance, seen in subjects)
     others = (
         list(_single(resolution, resolution.other, form.test in _VALUED)) if form.against == "element" else []
     )
@@ -64,12 +63,16 @@ def whole(layout: Layout, index: int) -> Seen:
     return Seen(index, element.text or element.name)
 
 
-def _once_each(layout: Layout, seen: tuple[Seen, ...]) -> tuple[Seen, ...]:
-    """A row's title and its subtitle are one thing."""
+def _once_each(resolution: Resolution, seen: tuple[Seen, ...]) -> tuple[Seen, ...]:
+    """A row's title and its subtitle are one thing, and so are a switch and its label."""
+    layout = resolution.layout
+    kinds = {one.element: layout.elements[one.element].kind for one in seen}
+    counted = layout.elements[int(resolution.members.argmax())].kind
+    items = {layout.items[index] for index, kind in kinds.items() if kind == counted}
     firsts: dict[Hashable, Seen] = {}
     for one in seen:
-        row = layout.elements[one.element].kind == "text" and layout.rows[one.element]
-        firsts.setdefault(row or one, one)
+        if kinds[one.element] == counted or layout.items[one.element] not in items:
+            firsts.setdefault((kinds[one.element] == "text" and layout.rows[one.element]) or one, one)
     return tuple(firsts.values())
 
 
@@ -100,20 +103,19 @@ def _value_of(resolution: Resolution, index: int) -> int:
 
 
 def _sets(resolution: Resolution, valued: bool) -> Iterator[tuple[float, tuple[Seen, ...]]]:
-    """The likeliest members, with each of the most doubtful ones both in and out."""
-    chances = resolution.members.astype(np.float64)
-    sure = np.maximum(chances, 1 - chances)
-    order = np.argsort(sure)
-    doubtful, rest = order[:_DOUBTFUL_MEMBERS].tolist(), float(sure[order[_DOUBTFUL_MEMBERS:]].prod())
-    settled = set(np.flatnonzero(chances > 0.5).tolist()).difference(doubtful)
-    seen = {i: whole(resolution.layout, i) for i in (*settled, *doubtful)}
+    """Like elements are in or out together, so what is unknown is only where to cut their ranking."""
+    order = np.argsort(-resolution.members)
+    ranked = resolution.members[order].astype(np.float64)
+    some = _eased(min(ranked[0] / _SOME, 1))
+    yield 1 - float(some), ()
+    chances = some * -np.diff(_eased(ranked / max(ranked[0], _UNLIKELY)), append=0)
+    cuts = np.flatnonzero(chances > _UNLIKELY).tolist()
+    seen = [whole(resolution.layout, i) for i in order[: max(cuts, default=-1) + 1].tolist()]
     if valued:
-        seen = {i: Seen(i, resolution.parts(i)[0][0] or own.text) for i, own in seen.items()}
-    for taken in product((True, False), repeat=len(doubtful)):
-        pairs = list(zip(doubtful, taken, strict=True))
-        chance = prod(chances[i] if inside else 1 - chances[i] for i, inside in pairs)
-        if chance > _UNLIKELY:
-            yield (
-                rest * float(chance),
-                tuple(seen[i] for i in sorted(settled.union(i for i, inside in pairs if inside))),
-            )
+        seen = [one._replace(text=resolution.parts(one.element)[0][0] or one.text) for one in seen]
+    yield from ((float(chances[cut]), tuple(sorted(seen[: cut + 1]))) for cut in cuts)
+
+
+def _eased(share: Any) -> Any:
+    """From 0 to 1, and steepest in the middle, where a cut is likeliest."""
+    return share * share * (3 - 2 * share)
