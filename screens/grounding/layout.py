@@ -34,6 +34,14 @@ class Layout:
     def comma(self) -> bool:
         return writes_commas(element.text for element in self.elements)
 
+    @cached_property
+    def fields(self) -> dict[int, int]:
+        """For each element that labels just one field, that field."""
+        named = members(
+            [i if e.kind == "field" else None for e, i in zip(self.elements, self.labels, strict=True)]
+        )
+        return {label: own[0] for label, own in named.items() if isinstance(label, int) and len(own) == 1}
+
     def mates(self, index: int) -> list[int]:
         """All of its item, itself included."""
         return self._members[self.items[index]]

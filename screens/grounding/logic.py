@@ -11,7 +11,7 @@ from screens.language.numbers import is_inexact, numbers
 from screens.language.query import Clause, Comparison, Form, Holding, Place, State
 from screens.language.units import unit_in
 from screens.language.values import ORDERS, compare, holds
-from screens.language.words import quotes, spelling
+from screens.language.words import nearly_repeats, quotes, spelling
 from screens.perception.document import TOGGLES
 
 Basis = Literal["shown", "absent", "open"]
@@ -213,6 +213,9 @@ def _guarded(layout: Layout, clause: Clause, outcome: Outcome) -> Outcome:
             if seen := holder(layout, quote.text):
                 return Outcome(None, f"The screen does show {called(layout, seen.element)}.", (seen,))
         return outcome
+    for one in outcome.seen[:1] if not clause.claimed else ():
+        if nearly_repeats(clause.text, text := layout.elements[one.element].text):
+            return Outcome(None, f"The screen says {_cut(text)}, which differs by a word.", outcome.seen)
     if outcome.truth is None:
         # No opinion may pass a number, or a quoted value, that the screen lacks.
         lacking = _missing_value(layout, clause) or _missing_number(layout, clause)

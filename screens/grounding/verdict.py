@@ -10,6 +10,7 @@ from screens.grounding.verifier import Weighed
 from screens.language.query import Query
 
 _UNCLEAR = "It is not clear enough what the statement is about."
+_PLAUSIBLE = 0.05
 
 
 class Opinion(NamedTuple):
@@ -66,6 +67,9 @@ def _of_clause(clause: Weighed, chance: float, calibration: Calibration) -> Outc
     if truth is not None and likeliest.truth is None and likeliest.basis == "open":
         reason = f"By the meaning of what the screen shows, it is {'so' if truth else 'not so'}."
         return likeliest._replace(truth=truth, reason=reason)
+    # The resolver does not see the value, so it may have looked first at another element that fits the words.
+    if truth and clause.chances["true"] >= _PLAUSIBLE:
+        return clause.outcomes["true"]
     if truth is False and likeliest.truth is None:
         return clause.outcomes.get("false", clause.outcomes.get("missing", likeliest))._replace(
             truth=False, basis="open"

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple, get_args
 
 from rapidfuzz import fuzz
@@ -16,7 +16,7 @@ from screens.language.encoder import Encoder
 from screens.language.numbers import numbers
 from screens.language.parser import parse, without_value
 from screens.language.query import Clause, Form, Holding, Query, Task
-from screens.language.words import spelling, words
+from screens.language.words import find, spelling, words
 from screens.perception.document import TOGGLES
 from screens.screen import Screen
 
@@ -173,7 +173,10 @@ class Verifier:
             )
             if seen is not None:
                 found.append(Candidate(chance, seen[0].text if seen else None, tuple(seen[:1])))
-        ranked = _pooled((tap_group(layout, c.seen[0].element) if c.seen else None, c) for c in found)
+        ranked = _pooled(
+            ((tap_group(layout, c.seen[0].element) if c.seen else None, c) for c in found),
+            lambda one: _fitness(layout, request, one),
+        )
         # Only some words of a sentence may be meant, as in "New here? Sign up".
         if ranked and ranked[0].seen and layout.elements[index := ranked[0].seen[0].element].kind == "text":
             part = resolution.parts(index)[0][0]
@@ -199,9 +202,19 @@ def tap_group(layout: Layout, index: int) -> Hashable:
     """Taps with one key do the same: on a row's title or its subtitle, on an icon or its caption."""
     label = layout.labels[index]
     if layout.elements[index].kind not in _CONTROLS:
-        return layout.items[index]
+        field = layout.fields.get(index)
+        return layout.items[index] if field is None else ("control", field)
     captioned = label is not None and layout.elements[index].kind == "icon" and not layout.rows[index]
     return layout.items[label] if captioned and label is not None else ("control", index)
+
+
+def _fitness(layout: Layout, request: str, candidate: Candidate) -> float:
+    """Among taps that should do the same, a field goes first, and then what the request spells out."""
+    if not candidate.seen or candidate.chance < _UNLIKELY:
+        return candidate.chance
+    element = layout.elements[candidate.seen[0].element]
+    spelt = bool(element.text and find(element.text, request)) * (1 + (element.text in request))
+    return 3 * (element.kind == "field") + spelt + candidate.chance
 
 
 def _meanings(resolution: Resolution, task: Task, clause: Clause) -> Iterator[tuple[Form, float, Choice]]:
@@ -218,14 +231,16 @@ def _tally_of(outcome: Outcome) -> str:
     return "true" if outcome.truth else "false"
 
 
-def _pooled(keyed: Iterable[tuple[Hashable, Candidate]]) -> list[Candidate]:
-    """The likeliest of each key, with the chance of them all. The likeliest key comes first."""
+def _pooled(
+    keyed: Iterable[tuple[Hashable, Candidate]],
+    fitness: Callable[[Candidate], float] = lambda one: one.chance,
+) -> list[Candidate]:
+    """The fittest of each key, with the chance of them all. The likeliest key comes first."""
     groups = defaultdict(list)
     for key, candidate in keyed:
         groups[key].append(candidate)
     pooled = (
-        max(own, key=lambda one: one.chance)._replace(chance=sum(one.chance for one in own))
-        for own in groups.values()
+        max(own, key=fitness)._replace(chance=sum(one.chance for one in own)) for own in groups.values()
     )
     return sorted(pooled, key=lambda candidate: -candidate.chance)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Indel, Prefix
+from rapidfuzz.distance import Indel, Levenshtein, Prefix
 from rapidfuzz.process import cdist
 
 from screens.runtime import Floats
@@ -18,6 +18,7 @@ _MARKS = "\u0300-\u036f\u064b-\u0652\u0900-\u0963"
 _WORD = re.compile(
     rf"\d+(?:[.,:\u066b\u066c]\d+)*|[{_SPACELESS}]|(?:[^\W\d_{_SPACELESS}]|[{_MARKS}])+|(?<!\S)[-+*/=#%?](?!\S)"
 )
+_COMPARED_CHARACTERS, _MISREAD, _PARTICLE = 400, 0.8, 5
 _SEPARATORS = {"\u066b": ".", "\u066c": ","}
 _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0655]")
 # An apostrophe inside a word neither opens nor closes a quotation.
@@ -57,6 +58,22 @@ def find(phrase: str, text: str) -> tuple[int, int] | None:
         if at in firsts and at + len(wanted) in firsts:
             return shown[firsts[at]].start, shown[firsts[at + len(wanted)] - 1].end
     return None
+
+
+def nearly_repeats(said: str, text: str) -> bool:
+    """Whether a stretch of `said` is `text` but for one word inside it, as "cannot be" is of "can be"."""
+    these, those = ([word.text for word in words(one[:_COMPARED_CHARACTERS])] for one in (said, text))
+    steps = Levenshtein.opcodes(these, those).as_list()
+    for before, (_, a, b, c, d), after in zip(steps, steps[1:], steps[2:], strict=False):
+        runs = [end - start for tag, start, end, *_ in (before, after) if tag == "equal"]
+        if len(runs) == 2 and sum(runs) >= 3 and max(b - a, d - c) == 1:
+            short, long = sorted(("".join(these[a:b]), "".join(those[c:d])), key=len)
+            # A long word that is left out is a detail. A misreading is nearly the same word, with no "un-".
+            detail = not short and len(long) > _PARTICLE
+            misread = Indel.normalized_similarity(short, long) >= _MISREAD and not long.endswith(short)
+            if not (detail or misread):
+                return True
+    return False
 
 
 def likeness(these: Sequence[str], those: Sequence[str]) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from screens.geometry import Box
 from screens.image import Pixels
 from screens.perception import looks
-from screens.perception.color import ink_and_background
+from screens.perception.color import distance, ink_and_background
 from screens.perception.document import TOGGLES, Document, Element, Kind, Layer, Role
 from screens.perception.grouping import clusters, grouped, region_of
 from screens.perception.icons import NOT_ICONS, classify
@@ -22,6 +23,7 @@ from vga_common.work import interruptible
 
 _SURE = 0.6  # Below this, a state is unknown.
 _SURE_TOGGLE = 0.8
+_OTHER_INK = 100
 _LETTERED: tuple[Kind, ...] = ("text", *FAMILIES["frame"])
 _UNLETTERED: tuple[Kind, ...] = (*FAMILIES["glyph"], "image", "field", "tab", "key")
 _INERT: tuple[Kind, ...] = ("text", "image", "badge", "spinner", "progress")
@@ -56,6 +58,7 @@ def read_document(pixels: Pixels, lines: Sequence[Line], sight: Sight) -> Docume
         if part.source == "line" or relations.chances("kind", [i])[0] < 0.5
     ]
     members = [[true[i][0] for i in cluster] for cluster in clusters(relations, "element", true)]
+    members = [run for own in members for run in _by_ink(parts, own)]
     reader = _Reader(pixels, sight.scale, relations, found)
     built = [(element, own) for own in interruptible(members) if (element := reader.element(own))]
     members = [own for _, own in built]
@@ -66,6 +69,18 @@ def read_document(pixels: Pixels, lines: Sequence[Line], sight: Sight) -> Docume
     ]
     elements, groups = grouped(relations, _named(pixels, elements), members, min(size))
     return Document(tuple(elements), tuple(groups))
+
+
+def _by_ink(parts: Sequence[Part], own: list[int]) -> list[list[int]]:
+    """A red error over a black label is two texts, however close they stand."""
+    if any(parts[i].source != "line" for i in own):
+        return [own]
+    runs = [own[:1]]
+    for above, below in pairwise(own):
+        if distance(*(np.array(parts[i].colors[:3]) for i in (above, below))) > _OTHER_INK:
+            runs.append([])
+        runs[-1].append(below)
+    return runs
 
 
 class _Reader:

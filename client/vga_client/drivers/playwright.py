@@ -1,5 +1,6 @@
 """A page of Playwright's sync API. Its units are CSS pixels."""
 
+from contextlib import suppress
 from functools import cached_property
 
 from playwright.sync_api import CDPSession, Error, Page
@@ -9,6 +10,7 @@ from .web import FOCUS_KIND, FOCUSED
 
 _SWIPE_MOVES = 10
 _REST_MS = 150
+_CAPTURE_TRIES, _CAPTURE_MS = 2, 2000
 
 
 class PlaywrightDriver:
@@ -18,6 +20,10 @@ class PlaywrightDriver:
         self._page = page
 
     def screenshot(self) -> bytes:
+        # Chromium fails, or never answers, when the page navigates during a capture.
+        for _ in range(_CAPTURE_TRIES):
+            with suppress(Error):
+                return self._page.screenshot(timeout=_CAPTURE_MS)
         return self._page.screenshot()
 
     def hierarchy(self) -> None:

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Error, sync_playwright
 
 from tests.support.pages import HEAD, SETTINGS, SIGN_IN
 from vga_client import Phone, StepFailed
@@ -109,3 +109,16 @@ def test_the_focus_is_followed_into_frames_and_text_needs_a_field(visit, client)
     with pytest.raises(StepFailed, match="No text field has the focus"):
         Phone.playwright(page, client).type("the Continue button", "lost")
     assert page.input_value("input") == ""
+
+
+def test_a_screenshot_is_taken_again_if_a_navigation_breaks_it(visit, monkeypatch):
+    page = visit(HEAD + SETTINGS)
+    faults, capture = [Error("Unable to capture screenshot")], page.screenshot
+
+    def flaky(**options):
+        if faults:
+            raise faults.pop()
+        return capture(**options)
+
+    monkeypatch.setattr(page, "screenshot", flaky)
+    assert PlaywrightDriver(page).screenshot() == capture()

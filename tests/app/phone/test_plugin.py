@@ -4,6 +4,7 @@ import base64
 import io
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -93,8 +94,8 @@ def test_a_file_that_is_not_a_report_is_kept(tmp_path):
 
 
 @pytest.mark.browser
-def test_the_fixture_drives_a_page(url, tmp_path):
-    suite = f"""
+def test_the_readmes_example_passes_on_a_page(url, tmp_path):
+    (tmp_path / "conftest.py").write_text("""
 import pytest, shutil
 from playwright.sync_api import sync_playwright
 
@@ -102,11 +103,11 @@ from playwright.sync_api import sync_playwright
 def page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
-        yield browser.new_page(viewport=dict(width=360, height=640), device_scale_factor=2)
-
-def test_total(page, phone):
-    page.goto({(CLIENT.parent / "examples" / "order.html").as_uri()!r})
-    phone.expect("The total is $24.50")
-"""
+        yield browser.new_page(**playwright.devices["Galaxy S5"])
+""")
+    examples = CLIENT.parent / "examples"
+    shutil.copy(examples / "order.html", tmp_path)
+    suite = (examples / "test_order.py").read_text()
+    assert suite in (CLIENT.parent / "README.md").read_text()
     done = run(tmp_path, suite, f"--vga-url={url}")
     assert done.returncode == 0, done.stdout

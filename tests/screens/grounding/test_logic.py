@@ -251,3 +251,11 @@ def test_a_long_request_does_not_read_a_long_screen_once_for_each_number(monkeyp
     assert unmatched(layout, Clause(text)) is None
     assert unmatched(layout, Clause(f"{text} 851")) == "851"
     assert len(read) < 3 * len(layout.elements)
+
+
+def test_a_sentence_that_differs_by_a_word_proves_nothing_whatever_the_resolver_thinks():
+    layout = laid_out(["Seats can be changed later"])
+    for program in ("one exists", "one judge"):
+        found = outcome("It says that seats cannot be changed", program, [0], layout=layout)
+        assert (found.truth, found.basis) == (None, "shown")
+    assert outcome("It says that seats can be changed", "one exists", [0], layout=layout).truth

@@ -75,3 +75,9 @@ def test_a_model_cannot_pass_what_is_more_than_a_matter_of_meaning():
 @pytest.mark.parametrize("name", ["false", "unknown"])
 def test_the_resolvers_opinion_cannot_pass_what_was_not_shown(name):
     assert verdict(weighed(holds=1, **{name: 1}), calibration=shipped()).outcome.truth is not True
+
+
+@pytest.mark.parametrize(("support", "truth"), [(0.2, True), (0.01, None)])
+def test_a_sure_chance_passes_only_with_a_plausible_meaning_that_was_computed_true(support, truth):
+    clause = weighed(true=support, false=1 - support)
+    assert decide(Query("check", ()), [clause], [0.95], CALIBRATION).outcome.truth is truth

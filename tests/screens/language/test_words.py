@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from screens.language.words import find, inflects, likeness, quotes, spelling, words
+from screens.language.words import find, inflects, likeness, nearly_repeats, quotes, spelling, words
 
 ANY_TEXT = st.text(st.characters() | st.sampled_from("ab 1.\"'\ud800"))
 
@@ -59,3 +59,19 @@ def test_a_text_holds_itself(text):
 def test_every_likeness_is_a_share(these, those):
     scores = likeness(these, those)
     assert scores.shape == (len(these), len(those)) and ((scores >= 0) & (scores <= 1)).all()
+
+
+@pytest.mark.parametrize(
+    ("shown", "near"),
+    [
+        ("Your parcel was delivered on time", True),
+        ("Your parcel was never delivered on time", True),
+        ("Your parcel was not undelivered on time", True),
+        ("Your parcel was not delivered on time.", False),
+        ("Your parcel was not dellvered on time", False),
+        ("Your parcel was unfortunately not delivered on time", False),
+        ("Late delivery", False),
+    ],
+)
+def test_one_other_word_inside_a_sentence_is_a_near_miss(shown, near):
+    assert nearly_repeats("It reports that the parcel was not delivered on time", shown) is near

@@ -37,7 +37,7 @@ class Mixture:
             page = without_a_row(page, random)
         written = random.sample(page.requests, min(len(page.requests), _MAX_REQUESTS))
         written += self.menus.renamed(page, random)
-        made = templated(page, self.menus.strangers(page, random), random, 20 if source == "rendered" else 12)
+        made = templated(page, self.menus.strangers(page, random), random, 20 if source == "rendered" else 15)
         requests = [*written, *made, *filter(None, [joined([*written, *made], random)])]
         if not requests:
             return self.page(random)

@@ -16,6 +16,7 @@ from training.shipped.verifier.data.notation import NotationError, Request, pars
 from training.shipped.verifier.data.pages import Page
 from training.shipped.verifier.data.places import layout_lines
 from training.shipped.verifier.data.vocabulary import NUMBER_WORDS
+from training.shipped.verifier.data.wordings import wording_lines
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh")
 _NOUNS = {
@@ -70,7 +71,7 @@ def templated(page: Page, strangers: Sequence[str], random: Random, count: int) 
     lines = [*writer.of_lists(), *writer.of_controls(), *writer.of_pairs(), *writer.of_values()]
     shown = [element for element in layout.elements if element.layer == "app"]
     lines += [*layout_lines(layout, random), *list_lines(layout, random)]
-    lines += absence_lines(shown, strangers, random)
+    lines += [*absence_lines(shown, strangers, random), *wording_lines(shown, strangers, random)]
     requests = []
     for line in random.sample(lines, min(count, len(lines))):
         with suppress(NotationError):  # A screen's text may hold the notation's own brackets.
