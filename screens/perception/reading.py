@@ -11,7 +11,7 @@ from screens.geometry import Box
 from screens.image import Pixels
 from screens.perception import looks
 from screens.perception.color import distance, ink_and_background
-from screens.perception.document import TOGGLES, Document, Element, Kind, Layer, Role
+from screens.perception.document import MODAL, TOGGLES, Document, Element, Kind, Layer, Role
 from screens.perception.grouping import clusters, grouped, region_of
 from screens.perception.icons import NOT_ICONS, classify
 from screens.perception.networks.detector import FAMILIES, Sight
@@ -24,6 +24,8 @@ from vga_common.work import interruptible
 _SURE = 0.6  # Below this, a state is unknown.
 _SURE_TOGGLE = 0.8
 _OTHER_INK = 100
+_DIMMED_SHARE = 0.3
+_OVERLAYS = (*MODAL, "toast", "keyboard", "keypad")
 _LETTERED: tuple[Kind, ...] = ("text", *FAMILIES["frame"])
 _UNLETTERED: tuple[Kind, ...] = (*FAMILIES["glyph"], "image", "field", "tab", "key")
 _INERT: tuple[Kind, ...] = ("text", "image", "badge", "spinner", "progress")
@@ -68,6 +70,11 @@ def read_document(pixels: Pixels, lines: Sequence[Line], sight: Sight) -> Docume
         for number, (element, own) in enumerate(built, 1)
     ]
     elements, groups = grouped(relations, _named(pixels, elements), members, min(size))
+    # A few faint elements are not covered where nothing is seen that could cover them.
+    if sum(e.covered for e in elements) < _DIMMED_SHARE * len(elements) and not any(
+        group.kind in _OVERLAYS for group in groups
+    ):
+        elements = [replace(e, layer="app") if e.covered else e for e in elements]
     return Document(tuple(elements), tuple(groups))
 
 
