@@ -52,7 +52,9 @@ def decide(
             return Verdict(
                 outcome._replace(truth=False, reason="The model judges that it is not so."), chance
             )
-        if opinion.passes_above is not None and opinion.odds > opinion.passes_above and chance > 0.5:
+        disputed = any(one.chances["false"] >= _PLAUSIBLE for one in clauses)
+        sure = opinion.passes_above is not None and opinion.odds > opinion.passes_above
+        if sure and chance > 0.5 and not disputed:
             return Verdict(outcome._replace(truth=True, reason="The model judges that it is so."), chance)
     return Verdict(outcome, chance)
 

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import JsonValue
 
 from screens.grounding import facts
-from screens.grounding.choices import Seen
+from screens.grounding.choices import Seen, whole
 from screens.grounding.finding import Finding, Status, Target, finding, target_of
 from screens.grounding.grounder import Grounder
 from screens.grounding.layout import Layout
@@ -14,6 +14,7 @@ from screens.grounding.replies.schemas import Field
 from screens.language.amounts import pieces
 from screens.language.numbers import is_inexact
 from screens.language.values import compare
+from screens.perception.document import TOGGLES, Element
 from screens.screen import Screen
 from vga_common.work import interruptible
 
@@ -70,6 +71,8 @@ class _Reader:
             if chances[key] < _CERTAIN:
                 self.doubts.append(field.name or name)
         rows = _aligned(self._layout, columns)
+        for key, field in interruptible(fields.items()):
+            _complete(self._layout, rows, key, field.kind == "boolean")
         values = [
             {key: self._value(f, row[key], chances[key]) if key in row else None for key, f in fields.items()}
             for row in rows
@@ -124,3 +127,25 @@ def _aligned(layout: Layout, columns: dict[str, list[Seen]]) -> list[dict[str, S
                     continue
             rows[at].setdefault(key, seen)
     return rows
+
+
+def _complete(layout: Layout, rows: list[dict[str, Seen]], key: str, boolean: bool) -> None:
+    """A row that lacks this value takes its one element that stands and looks like the other rows' value."""
+    known = next((layout.elements[row[key].element] for row in rows if key in row), None)
+    taken = {seen.element for row in rows for seen in row.values()}
+
+    def fits(element: Element) -> bool:
+        if boolean or not known:
+            return boolean and element.kind in TOGGLES
+        a, b = known.content, element.content
+        aligned = min(abs(a.x1 - b.x1), abs(a.x2 - b.x2)) < a.height
+        return aligned and _sort_of(element) == _sort_of(known)
+
+    for row in (row for row in rows if key not in row):
+        mates = layout.mates(next(iter(row.values())).element)
+        if len(found := [i for i in mates if i not in taken and fits(layout.elements[i])]) == 1:
+            row[key] = whole(layout, found[0])
+
+
+def _sort_of(element: Element) -> tuple[str, bool, bool]:
+    return element.kind, bool(element.text), any(map(str.isalpha, element.text))

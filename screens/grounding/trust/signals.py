@@ -48,6 +48,11 @@ def of_candidates(candidates: Candidates, layout: Layout, request: str) -> Signa
     chance = odds(best.chance if best else 0) / 3
     general = {"bias": 1, "chance": chance, "none": odds(candidates.none) / 3}
     general |= {"lacking": odds(candidates.lacking) / 3, "counted": bool(best and best.counted)}
+    if best and best.seen and best.seen[0].element >= 0:
+        element = layout.elements[best.seen[0].element]
+        general |= {"whole": best.text == element.text, "labelled": element.label_id is not None}
+        general |= {"numeric": bool(numbers(best.text or "")), "field": element.kind == "field"}
+        general["counted field"] = general["counted"] * general["field"]
     general["counted chance"] = general["counted"] * chance
     return general | cues | {f"{cue} chance": value * chance for cue, value in cues.items()}
 

@@ -4,7 +4,7 @@ import pydantic
 import pytest
 
 from screens.grounding.choices import whole
-from screens.grounding.replies.extraction import _aligned, _typed, extract
+from screens.grounding.replies.extraction import _aligned, _complete, _typed, extract
 from screens.grounding.replies.schemas import Field, read_schema
 from tests.screens.grounding.support import cell, laid_out, screen_of
 from tests.support.drawn import Drawing
@@ -87,3 +87,16 @@ def test_a_row_without_a_value_does_not_take_its_neighbours():
     columns = {"name": [whole(layout, i) for i in (0, 2, 3)], "price": [whole(layout, i) for i in (1, 4)]}
     found = [[seen.text for seen in row.values()] for row in _aligned(layout, columns)]
     assert found == [["Tea", "$4"], ["Water"], ["Jam", "$1"]]
+
+
+def test_a_row_that_was_missed_in_a_column_takes_its_like_element():
+    switch = cell(kind="switch", checked=True)
+    layout = laid_out(["Tea", "$4", switch], ["Jam", "$2", switch], ["Bun", "sold out"])
+    rows = _aligned(layout, {"name": [whole(layout, i) for i in (0, 3, 6)], "price": [whole(layout, 1)]})
+    _complete(layout, rows, "price", boolean=False)
+    _complete(layout, rows, "on", boolean=True)
+    assert [{key: seen.element for key, seen in row.items()} for row in rows] == [
+        {"name": 0, "price": 1, "on": 2},
+        {"name": 3, "price": 4, "on": 5},
+        {"name": 6},
+    ]

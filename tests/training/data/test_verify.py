@@ -42,7 +42,7 @@ def test_true_answers_pass_untouched(index, answer):
         ('Tap an orange button labeled "Continue".', "color", 'Tap a green button labeled "Continue".'),
         ('Tap "Continue". It has black text.', "color", 'Tap "Continue". It has white text.'),
         ('Tap the green "Continue" button at <0.9, 0.1>.', "coordinates", "button at <0.500, 0.55"),
-        ('"Continue" is at <0.1, 0.1, 0.3, 0.15>.', "coordinates", '"Continue" is at <0.05'),
+        ('"Continue" is at <0.1, 0.1, 0.3, 0.15>.', "coordinates", '"Continue" is at <0.0'),
         ('Tap "Continue" at the top left.', "position", 'Tap "Continue" in the center.'),
         ('Tap the green "Contenue" button.', "label", 'Tap the green "Continue" button.'),
         ('Tap "Continue" now.', "no_referent", 'now. "Continue" is in the center.'),

@@ -53,7 +53,7 @@ def retouched(sample: Sample, patches: Sequence[Patch], random: np.random.Genera
                 parts[at] = parts[at]._replace(colors=colors.ravel().tolist())
     icons = [i for i in order if elements[i].kind == "icon" and sample.owners.count(i) == 1]
     for index in icons[: random.choice(4, p=(0.7, 0.1, 0.1, 0.1))] if patches else ():
-        patch = patches[random.integers(len(patches))]
+        patch = patches[int(random.integers(len(patches)))]
         if box := _pasted(pixels, scale, elements[index].box, patch.pixels):
             states = {name: getattr(patch.element, name) for name in ("kind", "checked", "enabled")}
             elements[index] = elements[index].model_copy(update=states | {"glyphs": [box], "selected": None})

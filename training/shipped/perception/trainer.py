@@ -123,7 +123,7 @@ def _batches(samples: Sequence[Sample], done: int, steps: int, real_from: float)
         pictures = [retouched(one, patches, random) if one.real else (one, stored(one)[0]) for one in drawn]
         chosen = [sample for sample, _ in pictures]
         zoom = random.choice(ZOOMS)
-        images, scales, parts = zip(*(varied(*picture, zoom, random) for picture in pictures), strict=True)
+        images, scales, parts = zip(*(varied(one, own, zoom, random) for one, own in pictures), strict=True)
         height, width = (-(-max(image.shape[axis] for image in images) // 32) * 32 for axis in (0, 1))
         padded = [
             cv2.copyMakeBorder(i, 0, height - len(i), 0, width - i.shape[1], cv2.BORDER_REPLICATE)

@@ -13,7 +13,7 @@ from screens.language.query import Query
 
 # Each is stricter than what we promise, since other apps and other people's wording are harder.
 _FALSE_PASSES, _FALSE_FAILURES = 0.016, 0.035
-_PRECISION = {"locate": 0.975, "answer": 0.95}
+_PRECISION = {"locate": 0.975, "answer": 0.96}
 _AGREED = 0.3
 _PENALTIES = 1.0, 3.0
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from screens.grounding.trust.signals import of_candidates
 from screens.grounding.verifier import Candidates, Verifier
+from screens.language.words import spelling
 from screens.screen import Screen
 from training.common.datasets import NO_ANSWER, Row, load
 from training.evaluation.metrics import answer_f1
@@ -35,8 +36,13 @@ def attempts(data: Path, open_screen: Open) -> tuple[list[Statement], list[Attem
         )
         taps.append(_attempt(verifier, screen, row, found, right, not row.boxes))
     for row, screen in rows("questions"):
+        if (
+            verifier.parse(row.question).task == "check"
+        ):  # It is checked as a statement, with other thresholds.
+            continue
         found = verifier.answer(screen, row.question)
-        score = answer_f1(found.best.text, row.answers) if found.best else 0
+        said = (found.best and found.best.text) or ""
+        score = 1 if said and spelling(said) in map(spelling, row.answers) else answer_f1(said, row.answers)
         answers.append(_attempt(verifier, screen, row, found, score, NO_ANSWER in row.answers))
     return statements, taps, answers
 
