@@ -17,7 +17,7 @@ from model_store.formats.llava_tokenizer import load_tokenizer
 from model_store.resolve import resolve
 from model_store.store import Store
 from screens.prompt.families import load_family
-from screens.prompt.template import ChatTemplate, Message
+from screens.prompt.template import ChatTemplate, Conversation, Message
 from tests.model_store.original_llava import QUESTION, VOCABULARY, log_probabilities, write_original
 from tests.model_store.support import contents, edit_json
 from vga_common.errors import InputError
@@ -94,7 +94,8 @@ def test_the_gateway_builds_llavas_conversation(original, tmp_path):
     folder = imported(Store(str(tmp_path / "store")), original.folder)
     turns = [Message("user", ("one",)), Message("assistant", ("seen",)), Message("user", ("the rest",))]
     first, second = original.pieces.encode(["[INST] one [/INST] seen ", "[INST] the rest [/INST]"])
-    assert ChatTemplate(folder, load_family(folder)).encode(turns) == [1, *first, 2, *second]
+    template = ChatTemplate(folder, load_family(folder))
+    assert template.encode(template.render(Conversation(turns)), ()) == [1, *first, 2, *second]
 
 
 def test_the_tokenizer_agrees_with_sentencepiece(original):

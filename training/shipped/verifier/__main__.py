@@ -34,7 +34,7 @@ def train(
     data: Data,
     work: Annotated[Path, typer.Option(help="A folder for rendered screens, documents and checkpoints.")],
     encoder_steps: int = 2400,
-    steps: int = 18_000,
+    steps: int = 15_000,
     further: Annotated[bool, typer.Option(help="Start from the shipped weights.")] = False,
 ) -> None:
     """Read the labelled screens, train the encoder and the resolver, and calibrate them. It resumes."""
