@@ -12,7 +12,7 @@ from screens.grounding.trust.calibration import Thresholds
 from screens.grounding.verifier import Candidates, Verifier, tap_group
 from screens.language.numbers import numbers
 from screens.language.query import Clause
-from screens.perception.document import MODAL
+from screens.perception.document import MODAL, Element
 from screens.referents import describe
 from screens.screen import Screen
 
@@ -66,7 +66,7 @@ def _held(
     spot: Box,
 ) -> Finding | None:
     """The model's spot, held against the request. None if the screen rules it out."""
-    element = element_at(spot, screen.elements, screen.size)
+    element = element_at(spot, screen.elements, screen.size) or _beside(layout, limits, candidates, spot)
     if element is None:
         target = target_at(screen, None, spot, spot.center, "", _UNKNOWN)
         answer = "Tap where the model points." if proposal.structured else proposal.said
@@ -93,6 +93,22 @@ def _held(
     target = target_at(screen, element, element.box, tap, text, max(support, _UNKNOWN))
     answer = f"Tap {describe(element, screen)}." if proposal.structured else proposal.said
     return finding(answer, text or None, status(not doubt), doubt, [target])
+
+
+def _beside(layout: Layout, limits: Thresholds, candidates: Candidates, spot: Box) -> Element | None:
+    """The middle of a row is often empty. A point there means the row's words, if the request does too."""
+    best = candidates.best
+    if not best or best.chance < limits.agreed:
+        return None
+    index = best.seen[0].element
+    element, (x, y) = layout.elements[index], spot.center
+    mates = [layout.elements[i].box for i in layout.mates(index)]
+    row = Box.around(mates)
+    listed = layout.rows[index] or layout.series[index]
+    level = (e for e in layout.elements if e.box.y1 <= y < e.box.y2 and not e.covered)
+    alone = all(other.box in mates for other in level)
+    inside = row.y1 <= y < row.y2 and x >= row.x1 and alone
+    return element if listed and inside and element.kind in ("text", "button") else None
 
 
 def _trusted(held: Finding, trust: float | None) -> Finding:

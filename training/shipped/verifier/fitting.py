@@ -14,7 +14,8 @@ from screens.language.query import Query
 # Each is stricter than what we promise, since other apps and other people's wording are harder.
 _FALSE_PASSES, _FALSE_FAILURES = 0.016, 0.035
 _PRECISION = {"locate": 0.975, "answer": 0.96}
-_AGREED = 0.3
+# With this, under 4% of wrong proposals for these taps are grounded: see `loadtest.benchmarks.proposals`.
+_AGREED = 0.55
 _PENALTIES = 1.0, 3.0
 
 
