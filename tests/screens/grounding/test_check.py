@@ -18,7 +18,7 @@ from tests.support.misses import missed
     [
         "The total is $24.50",
         "The delivery fee is $2.50",
-        missed("There are three items in the order"),
+        "There are three items in the order",
         "Include cutlery is turned on",
         "The total is $24.50 and cutlery is on",
         "The Place order button is enabled",

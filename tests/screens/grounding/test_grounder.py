@@ -94,7 +94,7 @@ def test_a_disabled_target_is_never_grounded(grounder):
     ("question", "answer"),
     [
         ("What is the total?", "$24.50"),
-        missed("What am I charged for delivery?", "$2.50"),
+        ("What am I charged for delivery?", "$2.50"),
         ("How much is the garden salad?", "$6.50"),
         ("How many dishes are in the order?", "3"),
         missed("Which dish is the cheapest?", "Lemonade"),
@@ -206,3 +206,12 @@ def test_threads_agree_and_screens_are_not_kept(grounder, order):
     del screen
     gc.collect()
     assert len(kept) <= known
+
+
+def test_a_point_in_the_empty_middle_of_a_row_means_its_words(grounder):
+    screen = screen_of(listing("Garden", {"Watering": "Daily", "Compost": "Weekly", "Pruning": "March"}))
+    x, y = row(1).center
+    found = grounder.locate(
+        screen, "Open Compost", read_proposal(f"[{x}, {y}]", "pixels", screen.size)
+    ).finding
+    assert (found.status, found.target.text) == ("grounded", "Compost")
