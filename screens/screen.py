@@ -13,7 +13,7 @@ from screens.perception.looks import is_blank
 from screens.perception.networks.detector import look
 from screens.perception.reading import finished, read_document
 from screens.perception.regions import BoxIndex
-from screens.perception.text.lettering import between_frames, without_icons
+from screens.perception.text.lettering import between_borders, between_frames, without_icons
 from screens.perception.text.line import Line
 from screens.perception.text.ocr import read_lines
 from vga_common.work import Lock
@@ -44,7 +44,9 @@ class _Pixels:
                 pixels = self._pixels
                 raw = read_lines(pixels) if self._known is None else self._known
                 sight = look(pixels)
-                lines = without_icons(between_frames(raw, sight.controls), sight.icons)
+                lines = without_icons(
+                    between_borders(between_frames(raw, sight.controls), pixels), sight.icons
+                )
                 document = read_document(pixels, lines, sight)
                 # An app may write where the navigation bar usually is, but not where the status bar is.
                 written = any(

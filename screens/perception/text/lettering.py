@@ -1,15 +1,19 @@
-"""Corrects OCR's lines by what the detector saw: a magnifier read as "Q", three tabs read as one label."""
+"""Corrects OCR's lines by what is around them: a magnifier read as "Q", three tabs read as one label."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
+
 from screens.geometry import Box
-from screens.perception.regions import BoxIndex, grown
+from screens.image import Pixels
+from screens.perception.regions import BoxIndex, crop, grown
 from screens.perception.text.line import Line
 
 _MAX_MISREAD = 3  # characters that one icon is read as
 _WELL_READ = 0.97
+_BORDER_ROWS, _BORDER_STEP = 16, 12
 
 
 def without_icons(lines: Iterable[Line], glyphs: Sequence[Box]) -> tuple[Line, ...]:
@@ -33,20 +37,43 @@ def between_frames(lines: Iterable[Line], frames: Sequence[Box]) -> list[Line]:
         y = line.box.center[1]
         near = [frames[i] for i in index.overlapping(line.box)]
         owners = [next((i for i, box in enumerate(near) if box.contains(x, y)), -1) for x in line.centers]
-        marks = [i for i, char in enumerate(line.text) if not char.isspace()] if owners else []
-        # A word is never cut: only a space, or a gap as wide as one, may part two labels.
-        gaps = [
-            (a + 1, b)
-            for a, b in pairwise(marks)
-            if owners[a] != owners[b]
-            and (b > a + 1 or abs(line.centers[b] - line.centers[a]) > 1.2 * line.box.height)
-        ]
-        if gaps and all(owners[i] >= 0 for i in marks):
-            edges = [0, *(edge for gap in gaps for edge in gap), len(line.text)]
-            cut += [line.part(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        if owners and all(
+            owner >= 0 or char.isspace() for owner, char in zip(owners, line.text, strict=True)
+        ):
+            cut += _parted(line, owners, 1.2)
         else:
             cut.append(line)
     return cut
+
+
+def between_borders(lines: Iterable[Line], pixels: Pixels) -> list[Line]:
+    """A line that runs across a tile's or a cell's upright border is cut there."""
+    cut = []
+    for line in lines:
+        # No letter reaches this far above and below its line.
+        reach = line.box.height // 6 + 3
+        box = line.box._replace(y1=line.box.y1 - reach, y2=line.box.y2 + reach)
+        area = crop(pixels, box.clipped((pixels.shape[1], pixels.shape[0])))
+        rows = area[np.linspace(0, len(area) - 1, _BORDER_ROWS, dtype=int)].astype(np.int16)
+        steps = np.abs(rows[:, 2:] - rows[:, :-2]).max(2, initial=0).min(0)
+        borders = max(box.x1, 0) + 1 + np.flatnonzero(steps > _BORDER_STEP)
+        cut += _parted(line, np.searchsorted(borders, line.centers).tolist(), 0.9) if borders.size else [line]
+    return cut
+
+
+def _parted(line: Line, owners: Sequence[int], space: float) -> list[Line]:
+    """Cut where the owner changes, if a space or a gap of `space` heights is there: a word is never cut."""
+    marks = [i for i, char in enumerate(line.text) if not char.isspace()] if owners else []
+    gaps = [
+        (a + 1, b)
+        for a, b in pairwise(marks)
+        if owners[a] != owners[b]
+        and (b > a + 1 or abs(line.centers[b] - line.centers[a]) > space * line.box.height)
+    ]
+    if not gaps:
+        return [line]
+    edges = [0, *(edge for gap in gaps for edge in gap), len(line.text)]
+    return [line.part(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
 
 def _without(line: Line, glyph: Box) -> Line | None:

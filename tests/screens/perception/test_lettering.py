@@ -1,8 +1,9 @@
 import pytest
 
 from screens.geometry import Box
-from screens.perception.text.lettering import without_icons
+from screens.perception.text.lettering import between_borders, without_icons
 from screens.perception.text.line import Line
+from tests.support.drawn import Drawing
 
 FIRST = Box(0, 0, 20, 20)
 
@@ -32,3 +33,12 @@ def test_a_count_inside_an_icon_stays():
 
 def test_a_word_under_a_large_false_glyph_stays_whole():
     assert without_icons([line("Payment")], [Box(0, 0, 100, 20)])[0].text == "Payment"
+
+
+def test_numbers_on_neighbouring_tiles_are_apart():
+    page = Drawing((600, 200), "black")
+    line = Line("1234", Box(50, 60, 550, 140), 0.99, (100, 150, 450, 500))
+    assert between_borders([line], page.shot().pixels) == [line]
+    for left in (10, 310):
+        page.draw.rectangle((left, 10, left + 280, 190), "#303030")
+    assert [piece.text for piece in between_borders([line], page.shot().pixels)] == ["12", "34"]
