@@ -216,6 +216,9 @@ def _guarded(layout: Layout, clause: Clause, outcome: Outcome) -> Outcome:
     for one in outcome.seen[:1] if not clause.claimed else ():
         if nearly_repeats(clause.text, text := layout.elements[one.element].text):
             return Outcome(None, f"The screen says {_cut(text)}, which differs by a word.", outcome.seen)
+        # About a text that has a number, a small one in the clause is hardly a place in a list.
+        if numbers(text) and (lacking := _missing_number(layout, clause, ordinals=0)):
+            return Outcome(None, f"{_cut(lacking)} is not on this screen as written.", outcome.seen)
     if outcome.truth is None:
         # No opinion may pass a number, or a quoted value, that the screen lacks.
         lacking = _missing_value(layout, clause) or _missing_number(layout, clause)
@@ -234,12 +237,12 @@ def unmatched(layout: Layout, clause: Clause) -> str | None:
     return _missing_number(layout, clause) or next((q for q in quoted if not holder(layout, q)), None)
 
 
-def _missing_number(layout: Layout, clause: Clause) -> str | None:
+def _missing_number(layout: Layout, clause: Clause, ordinals: int = _MAX_ORDINAL) -> str | None:
     start, end = clause.claimed or (0, 0)
     for number in numbers(clause.text):
         written = clause.text[number.start : number.end]
         # A small number may be a place in a list, as in "row 3".
-        ordinal = written.isdecimal() and len(written) < 3 and int(written) <= _MAX_ORDINAL
+        ordinal = written.isdecimal() and len(written) < 3 and 0 < int(written) <= ordinals
         if not ordinal and not start <= number.start < end and not facts.writing(layout).has(number):
             return written
     return None

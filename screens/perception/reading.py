@@ -22,7 +22,7 @@ from screens.perception.text.ocr import read_number
 from vga_common.work import interruptible
 
 _SURE = 0.6  # Below this, a state is unknown.
-_SURE_TOGGLE = 0.8
+_SURE_TOGGLE, _SURE_ENABLED = 0.8, 0.99
 _OTHER_INK = 100
 _DIMMED_SHARE = 0.3
 _OVERLAYS = (*MODAL, "toast", "keyboard", "keypad")
@@ -143,7 +143,7 @@ class _Reader:
             value=value,
             checked=self._answer("checked", own) if kind in TOGGLES else None,
             selected=_sure(selected[2] / selected[1:].sum()) if kind == "tab" or selected[0] < 0.5 else None,
-            enabled=None if kind in _INERT else self._answer("enabled", own),
+            enabled=None if kind in _INERT else self._enabled(own),
             layer="dimmed" if covered else _LAYERS.get(region_of(self._relations, own), "app"),
         )
 
@@ -169,6 +169,10 @@ class _Reader:
             return max(TOGGLES, key=chances.__getitem__)
         # A frame with nothing in it is an element only if it plainly is a field or a link.
         return best if len(possible) > 2 or chances[best] > 0.4 else None
+
+    def _enabled(self, own: Sequence[int]) -> bool | None:
+        """Disabled controls are rare and often only a little paler, so "enabled" must be much surer."""
+        return False if self._answer("enabled", own) is False else self._answer("enabled", own, _SURE_ENABLED)
 
     def _answer(self, question: str, own: Sequence[int], sure: float = _SURE) -> Any:
         chances = self._relations.chances(question, own)

@@ -259,3 +259,10 @@ def test_a_sentence_that_differs_by_a_word_proves_nothing_whatever_the_resolver_
         found = outcome("It says that seats cannot be changed", program, [0], layout=layout)
         assert (found.truth, found.basis) == (None, "shown")
     assert outcome("It says that seats can be changed", "one exists", [0], layout=layout).truth
+
+
+@pytest.mark.parametrize(
+    ("shown", "truth"), [("2 seats free", True), ("-2 seats free", None), ("7 seats", None)]
+)
+def test_a_small_number_must_be_shown_if_the_subject_has_one(shown, truth):
+    assert outcome("It has 2 seats free", "one exists", [0], layout=laid_out([shown])).truth is truth
