@@ -53,6 +53,7 @@ class _Reader:
                 for key, own in interruptible(field.fields.items())
             }
         asked = f"{owner} {field.name}".strip()
+        asked = f"Is {asked} on or off?" if field.kind == "boolean" else asked
         candidates = self._verifier.answer(self._screen, asked)
         trust, best = self._limits.trust(candidates, self._layout, asked), candidates.best
         if not (candidates.none >= _CERTAIN if trust.absent else trust.sure):
