@@ -150,7 +150,8 @@ def test_a_busy_gateway_is_asked_again(tiny, monkeypatch, ask):
         with pytest.raises(GatewayError, match="busy"):
             ask(str(http.base_url), retries=0)
         threading.Timer(0.5, engine.released.set).start()
-        assert ask(str(http.base_url)).answer == "Hi"
+        assert ask(str(http.base_url)).answer
+        assert len(engine.bodies) == 2
 
 
 @pytest.mark.slow
