@@ -1,7 +1,7 @@
 """What can be computed from the elements that a clause means: states, places, counts, sums and extremes."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise
 from weakref import WeakKeyDictionary
@@ -148,20 +148,20 @@ class Writing:
 
     def holder(self, phrase: str) -> Seen | None:
         """The first element that has the phrase."""
-        wanted = spelling(phrase)
-        for index, spelt in enumerate(self._spellings):
-            if wanted in spelt and (at := find(phrase, self._texts[index])):
-                return Seen(index, self._texts[index][slice(*at)])
-        return None
+        return next(self._spelling(phrase), None)
 
     def holders(self, phrase: str) -> list[int]:
         """The elements that have the phrase, or else all of its numbers."""
-        wanted = spelling(phrase)
-        spelt = [
-            i for i, text in enumerate(self._spellings) if wanted in text and find(phrase, self._texts[i])
-        ]
+        if spelt := [seen.element for seen in self._spelling(phrase)]:
+            return spelt
         having = [self._holders.get(self._key(number, False), set()) for number in numbers(phrase)]
-        return spelt or (sorted(set.intersection(*having)) if having else [])
+        return sorted(set.intersection(*having)) if having else []
+
+    def _spelling(self, phrase: str) -> Iterator[Seen]:
+        wanted = spelling(phrase)
+        for index, spelt in enumerate(self._spellings):
+            if wanted in spelt and (at := find(phrase, self._texts[index])):
+                yield Seen(index, self._texts[index][slice(*at)])
 
     def tells_apart(self, shown: str, claimed: str) -> bool:
         """Whether the claim is what another element says, and so no mere rewording of what is shown."""

@@ -213,8 +213,9 @@ def _guarded(layout: Layout, clause: Clause, outcome: Outcome) -> Outcome:
             if seen := holder(layout, quote.text):
                 return Outcome(None, f"The screen does show {called(layout, seen.element)}.", (seen,))
         return outcome
-    for one in outcome.seen[:1] if not clause.claimed else ():
-        if nearly_repeats(clause.text, text := layout.elements[one.element].text):
+    if outcome.seen and not clause.claimed:
+        text = layout.elements[outcome.seen[0].element].text
+        if nearly_repeats(clause.text, text):
             return Outcome(None, f"The screen says {_cut(text)}, which differs by a word.", outcome.seen)
         # About a text that has a number, a small one in the clause is hardly a place in a list.
         if numbers(text) and (lacking := _missing_number(layout, clause, ordinals=0)):

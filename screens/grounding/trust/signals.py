@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache
 from itertools import islice
 
 from screens.grounding.choices import Seen
@@ -105,6 +106,7 @@ def _cues(layout: Layout, request: str, subject: tuple[Seen, ...]) -> Signals:
     indices = [one.element for one in subject if one.element >= 0]
     asked = [word.text for word in words(request[:_READ_CHARACTERS])] or [""]
 
+    @cache
     def spelt(index: int) -> float:
         """The share of the element's words that the request has."""
         own = [word.text for word in words(elements[index].text[:_READ_CHARACTERS] or elements[index].name)]
